@@ -1,0 +1,1 @@
+"""The maze benchmark: robots, tasks and simulators."""

@@ -1,0 +1,48 @@
+"""The robots' bodies. A new one is a function here and an entry in `BODIES`."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from subgoal.config import MazeSettings
+from subgoal.maps.geometry import Links
+from subgoal.space import AnyArray
+
+
+class Body(NamedTuple):
+    """Rectangles of one size, placed by a pose."""
+
+    coordinates: tuple[str, ...]
+    length: float
+    width: float
+    arm: float
+    """The longest chain from (x, y) to a link's centre."""
+    links: Callable[[AnyArray], Links]
+    """Takes poses with the axes: coordinate, end of the motion, motion."""
+
+
+def point(settings: MazeSettings) -> Body:
+    return Body(("x", "y"), 0.0, 0.0, 0.0, lambda pose: Links(*pose[:, :, None], 0 * pose[0, :, None]))
+
+
+def rigid(settings: MazeSettings) -> Body:
+    size = settings.body_length, settings.body_width
+    return Body(("x", "y", "heading"), *size, 0.0, lambda pose: Links(*pose[:, :, None]))
+
+
+def snake(settings: MazeSettings) -> Body:
+    length = settings.body_length / 3
+
+    def links(pose: AnyArray) -> Links:
+        xp = pose.__array_namespace__()
+        x, y, heading, front, rear = pose
+        angle = xp.stack([heading, heading + front, heading + rear], 1)
+
+        def centres(middle: AnyArray, half: AnyArray) -> AnyArray:
+            return xp.stack([middle, middle + half[:, 0] + half[:, 1], middle - half[:, 0] - half[:, 2]], 1)
+
+        return Links(centres(x, xp.cos(angle) * (length / 2)), centres(y, xp.sin(angle) * (length / 2)), angle)
+
+    return Body(("x", "y", "heading", "joint1", "joint2"), length, settings.body_width, length, links)
+
+
+BODIES = {"maze-point": point, "maze-rigid": rigid, "maze-snake": snake}

@@ -1,0 +1,9 @@
+"""The failures that reach users as one line."""
+
+
+class InputError(ValueError):
+    """A setting, file or argument cannot be used. The command exits with 2."""
+
+
+class RunError(RuntimeError):
+    """A run could not go on. Its last checkpoint still stands. The command exits with 1."""

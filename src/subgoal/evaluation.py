@@ -1,0 +1,52 @@
+"""Scores a policy on tasks that it never trained on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from subgoal.policy import Policy
+from subgoal.replay import take
+from subgoal.types import Simulator, Tasks
+
+BATCH = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Episode:
+    start: np.ndarray
+    goal: np.ndarray
+    states: np.ndarray
+    """The pose at the start and after every step."""
+    outcome: str
+    """One of arrived, contact, timeout, no_route and stuck."""
+
+    @property
+    def success(self) -> bool:
+        return self.outcome == "arrived"
+
+
+def play(policy: Policy, simulator: Simulator, tasks: Tasks, limits: np.ndarray) -> list[Episode]:
+    """An episode for each task. It ends at the first contact, after which it could be no success."""
+    batches = [slice(first, first + BATCH) for first in range(0, len(limits), BATCH)]
+    return [episode for batch in batches for episode in _play(policy, simulator, take(tasks, batch), limits[batch])]
+
+
+def success_rate(episodes: list[Episode]) -> float:
+    return float(np.mean([episode.success for episode in episodes]))
+
+
+def _play(policy: Policy, simulator: Simulator, tasks: Tasks, limits: np.ndarray) -> list[Episode]:
+    seen, follower = simulator.start(tasks), policy.follower(len(limits))
+    outcomes, steps = np.full(len(limits), "moving", object), np.zeros(len(limits), int)
+    states = [seen.pose]
+    while (active := outcomes == "moving").any():
+        action = follower.act(seen, active)
+        outcomes[active] = follower.status[active]
+        outcomes[(outcomes == "moving") & (steps >= limits)] = "timeout"
+        active = outcomes == "moving"
+        seen, contact = simulator.step(seen, action)
+        outcomes[active & contact] = "contact"
+        steps += active
+        states.append(seen.pose)
+    paths = np.stack(states, 1)
+    return [Episode(*take(tasks, i), paths[i, : steps[i] + 1].copy(), outcomes[i]) for i in range(len(limits))]

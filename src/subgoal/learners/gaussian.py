@@ -1,0 +1,90 @@
+"""The paper's planner learns by PPO on whole trees."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from subgoal.config import GaussianPlannerSettings
+from subgoal.learners.optim import Learner, fit, learner, on_host
+from subgoal.networks import MLP, gaussian
+from subgoal.planners import tree
+from subgoal.planners.gaussian import GaussianPlanner
+from subgoal.space import AnyArray
+from subgoal.types import Attempts, Cost, Lesson, Metrics, World
+
+
+class Trees(NamedTuple):
+    features: jax.Array  # waypoint, task, sample, feature
+    offsets: jax.Array  # inner node, task, sample, pose
+    log_probability: jax.Array  # task, sample; under the planner that drew them
+    advantage: jax.Array  # task, sample
+
+
+def log_policy(net: MLP, left: AnyArray, right: AnyArray, offset: AnyArray) -> AnyArray:
+    """log π_p of a midpoint, given the features of its two ends."""
+    xp = net.weights[0].__array_namespace__()
+    mean, log_std = gaussian(net, xp.concatenate([left, right], -1))
+    return (-0.5 * ((offset - mean) * xp.exp(-log_std)) ** 2 - log_std - 0.5 * float(np.log(2 * np.pi))).sum(-1)
+
+
+def advantages(costs: AnyArray) -> AnyArray:
+    """How much cheaper each tree is than the mean of its task's trees, which lie along the last axis.
+
+    A tree counts towards its own baseline, which shrinks the gradient by (n − 1) / n. This undoes that.
+    """
+    samples = costs.shape[-1]
+    return (costs.mean(-1, keepdims=True) - costs) * samples / (samples - 1)
+
+
+def surrogate(log_ratio: jax.Array, advantage: jax.Array, clip: float) -> jax.Array:
+    """PPO's loss. At a ratio of 1 its gradient is the estimate of ∇J in Proposition 2 (Eq. 10)."""
+    ratio = jnp.exp(jnp.minimum(log_ratio, 20))
+    return -jnp.minimum(ratio * advantage, ratio.clip(1 - clip, 1 + clip) * advantage).mean()
+
+
+def ppo_loss(net: MLP, _: jax.Array, trees: Trees, clip: float) -> jax.Array:
+    log_probability = tree.log_probability(partial(log_policy, net), trees.features, trees.offsets)
+    return surrogate(log_probability - trees.log_probability, trees.advantage, clip)
+
+
+@dataclass(frozen=True, eq=False)
+class GaussianLearner:
+    settings: GaussianPlannerSettings
+    world: World
+
+    @property
+    def depths(self) -> range:
+        """Algorithm 1 goes down the tree, so that coarse plans are learned first."""
+        return range(1, self.settings.depth + 1)
+
+    def init(self, rng: np.random.Generator) -> Learner[MLP]:
+        return learner(GaussianPlanner.init(self.settings, self.world.space, rng))
+
+    def weights(self, state: Learner[MLP]) -> MLP:
+        return on_host(state.model)
+
+    def improve(
+        self,
+        state: Learner[MLP],
+        cost: Cost,
+        lesson: Lesson,
+        attempts: Attempts,
+        depth: int,
+        decay: float,
+        rng: np.random.Generator,
+    ) -> tuple[Learner[MLP], Metrics]:
+        """One PPO step on the expected tree cost J (Eq. 9), counted down to layer `depth`."""
+        settings, net, (start, goal) = self.settings, self.weights(state), lesson.tasks
+        goal = self.world.space.completed(goal, start)
+        start, goal = (np.repeat(ends[:, None], settings.trees, 1) for ends in (start, goal))
+        waypoints, offsets = tree.grow(GaussianPlanner(settings, self.world, net, cost, rng).choose, start, goal, depth)
+        costs, features = tree.tree_cost(cost, waypoints), self.world.space.centred(waypoints)
+        log_probability = tree.log_probability(partial(log_policy, net), features, offsets)
+        trees = Trees(features, offsets, log_probability, advantages(costs).astype(np.float32))
+        rate = np.array(decay * settings.learning_rate, np.float32)
+        state, _ = fit(state, rate, ppo_loss, np.arange(settings.passes), trees, settings.clip)
+        return state, {"tree_cost": float(costs.mean())}

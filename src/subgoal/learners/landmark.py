@@ -1,0 +1,161 @@
+"""The default planner learns from search, which prices every midpoint by the agent's learned costs."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from scipy.sparse.csgraph import dijkstra
+
+from subgoal.config import LandmarkPlannerSettings
+from subgoal.learners.optim import Learner, fit, learner, on_host
+from subgoal.networks import MLP
+from subgoal.planners.landmark import LandmarkPlanner, LandmarkWeights, distances, embed, split_cost, temperature
+from subgoal.planners.roadmap import Roadmap
+from subgoal.types import Attempts, Cost, Lesson, Metrics, World
+
+UNREACHABLE = 1e6
+UPDATES_PER_CALL = 20
+SHORTLIST = 8
+TASKS = 2048
+
+
+class PlannerState(eqx.Module):
+    net: Learner[MLP]
+    roadmap: Roadmap
+
+
+class Batch(NamedTuple):
+    features: jax.Array  # of the tasks' starts, then their goals, then the candidate midpoints
+    costs: jax.Array  # task, candidate: Q
+    whole: jax.Array  # task
+
+
+def midpoint_logits(net: MLP, features: jax.Array, tasks: int, groups: int) -> jax.Array:
+    """log π_p over the candidates, up to a constant."""
+    embeddings = embed(net, features, groups)
+    apart = distances(embeddings[:, : 2 * tasks], embeddings[:, tasks:])
+    whole = jnp.diagonal(apart[:tasks, :tasks])
+    return -split_cost(apart[:tasks, tasks:], apart[tasks:, tasks:]) / temperature(whole)[:, None]
+
+
+def midpoint_loss(net: MLP, batch: Batch, groups: int) -> jax.Array:
+    """Cross-entropy to softmax(−Q / temperature), where Proposition 2's gradient with an entropy bonus vanishes.
+
+    It shares that fixed point, but keeps a gradient when the softmax saturates on a wrong midpoint.
+    """
+    target = jax.nn.softmax(-batch.costs / temperature(batch.whole)[:, None])
+    log_policy = jax.nn.log_softmax(midpoint_logits(net, batch.features, len(batch.whole), groups))
+    return optax.losses.kl_divergence(log_policy, target).mean()
+
+
+class Critic(NamedTuple):
+    """Least costs from and to a sample of the landmarks. It grows with the map, not with the map's square."""
+
+    hubs: np.ndarray
+    outward: np.ndarray  # hub, landmark
+    inward: np.ndarray
+
+    @classmethod
+    def of(cls, roadmap: Roadmap, count: int, pace: float, rng: np.random.Generator) -> "Critic":
+        hubs = rng.permutation(np.unique(roadmap.pairs))[:count]
+        graph = roadmap.graph()
+        tables = (np.minimum(dijkstra(edges, indices=hubs) / pace, UNREACHABLE) for edges in (graph, graph.T.tocsr()))
+        return cls(hubs, *(table.astype(np.float32) for table in tables))
+
+    def tasks(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Pairs of hubs that are joined, with each scale of length about as common as any other."""
+        between = self.outward[:, self.hubs]
+        start = rng.integers(len(self.hubs), size=count)
+        rank = (between < UNREACHABLE).sum(1)[start] ** rng.random(count)
+        return start, np.argsort(between, 1)[start, np.where(rank > 1, rank, 0).astype(int)]
+
+
+@dataclass(frozen=True, eq=False)
+class LandmarkLearner:
+    settings: LandmarkPlannerSettings
+    world: World
+
+    @property
+    def depths(self) -> list[int]:
+        """One pass serves all layers, since its tasks are of every length."""
+        return [self.settings.depth]
+
+    def init(self, rng: np.random.Generator) -> PlannerState:
+        net, roadmap = LandmarkPlanner.init(self.settings, self.world.space, rng)
+        return PlannerState(learner(net), roadmap)
+
+    def weights(self, state: PlannerState) -> LandmarkWeights:
+        return LandmarkWeights(on_host(state.net.model), state.roadmap)
+
+    def improve(
+        self,
+        state: PlannerState,
+        cost: Cost,
+        lesson: Lesson,
+        attempts: Attempts,
+        depth: int,
+        decay: float,
+        rng: np.random.Generator,
+    ) -> tuple[PlannerState, Metrics]:
+        """Adds landmarks, from the map at first and then where attempts failed, prices the edges, and learns."""
+        settings, world = self.settings, self.world
+        failures = attempts.pose[~attempts.won]
+        candidates = failures if len(state.roadmap.landmarks) else world.clearance.scatter(settings.spacing, rng)
+        roadmap = state.roadmap.extended(world, settings, candidates).priced(cost)
+        metrics: Metrics = {"landmarks": len(roadmap.landmarks)}
+        if not len(roadmap.pairs):
+            return PlannerState(state.net, roadmap), metrics
+        net, metrics["planner_loss"] = self._learn(state.net, roadmap, decay, rng)
+        return PlannerState(net, roadmap), metrics
+
+    def _learn(
+        self, net: Learner[MLP], roadmap: Roadmap, decay: float, rng: np.random.Generator
+    ) -> tuple[Learner[MLP], float]:
+        settings, space = self.settings, self.world.space
+        # All costs shrink as the agent improves. Dividing by their typical size keeps the network's task steady.
+        pace = np.median(roadmap.costs[:, 0] / space.distance(*roadmap.landmarks[roadmap.pairs.T]))
+        critic, features = Critic.of(roadmap, settings.hubs, float(pace), rng), space.waves(roadmap.landmarks)
+        tasks = critic.tasks(TASKS, rng)
+        shortlists = self._shortlists(embed(on_host(net.model), features, settings.groups), critic, *tasks)
+        rate, losses = np.array(decay * settings.learning_rate, np.float32), []
+        for _ in range(-(-settings.updates // UPDATES_PER_CALL)):
+            batches = self._batches(features, critic, tasks, shortlists, rng)
+            net, loss = fit(net, rate, midpoint_loss, batches, settings.groups)
+            losses.append(loss)
+        return net, float(np.mean(losses))
+
+    def _shortlists(self, embeddings: np.ndarray, critic: Critic, start: np.ndarray, goal: np.ndarray) -> np.ndarray:
+        """For each task, the midpoints that the critic likes best and those that the network does."""
+        believed, length = distances(embeddings[:, critic.hubs], embeddings), min(SHORTLIST, embeddings.shape[1] - 1)
+        shortlists = np.zeros((2, len(start), length), int)
+        for first in range(0, len(start), 64):
+            batch = slice(first, first + 64)
+            for judge, (outward, inward) in enumerate([(critic.outward, critic.inward), (believed, believed)]):
+                costs = split_cost(outward[start[batch]], inward[goal[batch]])
+                shortlists[judge, batch] = np.argpartition(costs, length)[:, :length]
+        return shortlists
+
+    def _batches(
+        self,
+        features: np.ndarray,
+        critic: Critic,
+        tasks: tuple[np.ndarray, np.ndarray],
+        shortlists: np.ndarray,
+        rng: np.random.Generator,
+    ) -> Batch:
+        """Tasks that share their candidates: for each, one from both its shortlists and one at random.
+
+        Target and policy are restricted to the same candidates, so the choice leaves the fixed point where it is.
+        """
+        shape = UPDATES_PER_CALL, self.settings.batch
+        task = rng.integers(len(tasks[0]), size=shape)
+        start, goal = tasks[0][task], tasks[1][task]
+        listed = shortlists[:, task, rng.integers(shortlists.shape[-1], size=shape)]
+        candidates = np.concatenate([*listed, rng.integers(len(features), size=shape)], 1)
+        halves = critic.outward[start[..., None], candidates[:, None]], critic.inward[goal[..., None], candidates[:, None]]
+        poses = np.concatenate([critic.hubs[start], critic.hubs[goal], candidates], 1)
+        return Batch(features[poses], split_cost(*halves), critic.outward[start, critic.hubs[goal]])

@@ -1,0 +1,169 @@
+"""Goal-conditioned soft actor-critic (Eq. 1–4), with hindsight."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+
+from subgoal.actor import Actor, view, view_size
+from subgoal.config import AgentSettings, SubtaskSettings
+from subgoal.learners.optim import Learner, descend, learner, on_host
+from subgoal.networks import MLP, gaussian, mlp
+from subgoal.replay import Replay, take
+from subgoal.rollout import no_experience
+from subgoal.types import Metrics, Transitions, World
+
+CYCLES = 25
+"""Actor updates in one compiled call."""
+Critics = tuple[MLP, ...]
+
+
+class Networks(eqx.Module):
+    actor: Learner[MLP]
+    critics: Learner[Critics]
+    log_temperature: Learner[jax.Array]
+    targets: Critics
+    average_actor: MLP
+
+
+class AgentState(eqx.Module):
+    networks: Networks
+    replay: Replay[Transitions]
+    updates: int
+
+
+class Batch(NamedTuple):
+    features: jax.Array
+    action: jax.Array
+    reward: jax.Array
+    next_features: jax.Array
+    terminated: jax.Array  # arrival only: a time-out says nothing about the state, so it is bootstrapped
+    next_noise: jax.Array
+
+
+def sample_action(actor: MLP, features: jax.Array, noise: jax.Array) -> tuple[jax.Array, jax.Array]:
+    """An action from standard normal noise, and its log-density."""
+    mean, log_std = gaussian(actor, features)
+    raw = mean + jnp.exp(log_std) * noise
+    log_slope = 2 * (np.log(2) - raw - jax.nn.softplus(-2 * raw))  # of tanh; stays finite where it saturates
+    return jnp.tanh(raw), (-0.5 * noise**2 - log_std - 0.5 * np.log(2 * np.pi) - log_slope).sum(-1)
+
+
+def values(critics: Critics, features: jax.Array, action: jax.Array, settings: AgentSettings) -> jax.Array:
+    inputs = jnp.concatenate([features, action], -1)
+    return settings.value_scale * jnp.stack([critic(inputs)[..., 0] for critic in critics])
+
+
+def soft_target(networks: Networks, batch: Batch, settings: AgentSettings) -> jax.Array:
+    """The reward, plus the discounted soft value of the next state."""
+    action, log_density = sample_action(networks.actor.model, batch.next_features, batch.next_noise)
+    value = values(networks.targets, batch.next_features, action, settings).min(0)
+    value -= jnp.exp(networks.log_temperature.model) * log_density
+    target = batch.reward + settings.discount * jnp.where(batch.terminated, 0, value)
+    return jnp.minimum(target, settings.task_reward) if settings.clip_values else target
+
+
+def critic_loss(critics: Critics, batch: Batch, target: jax.Array, settings: AgentSettings) -> jax.Array:
+    return ((values(critics, batch.features, batch.action, settings) - target) ** 2).mean()
+
+
+def actor_loss(
+    actor: MLP, networks: Networks, features: jax.Array, noise: jax.Array, settings: AgentSettings
+) -> jax.Array:
+    action, log_density = sample_action(actor, features, noise)
+    value = values(networks.critics.model, features, action, settings).min(0)
+    return (jnp.exp(networks.log_temperature.model) * log_density - value).mean()
+
+
+def temperature_loss(log_temperature: jax.Array, log_density: jax.Array, entropy: float) -> jax.Array:
+    return log_temperature * (-log_density.mean() - entropy)
+
+
+def update_critics(networks: Networks, batch: Batch, rate: jax.Array, settings: AgentSettings) -> tuple[Networks, jax.Array]:
+    critics, loss = descend(networks.critics, rate, critic_loss, batch, soft_target(networks, batch, settings), settings)
+    targets = optax.incremental_update(critics.model, networks.targets, settings.target_rate)
+    return Networks(networks.actor, critics, networks.log_temperature, targets, networks.average_actor), loss
+
+
+def update_actor(networks: Networks, batch: Batch, rate: jax.Array, settings: AgentSettings) -> Networks:
+    noise = batch.next_noise[::-1]  # as good as fresh: it pairs each row with another row's noise
+    log_density = sample_action(networks.actor.model, batch.features, noise)[1]
+    actor, _ = descend(networks.actor, rate, actor_loss, networks, batch.features, noise, settings)
+    entropy = settings.entropy * noise.shape[-1]
+    log_temperature, _ = descend(networks.log_temperature, rate, temperature_loss, log_density, entropy)
+    average = optax.incremental_update(actor.model, networks.average_actor, settings.average_rate)
+    return Networks(actor, networks.critics, log_temperature, networks.targets, average)
+
+
+@eqx.filter_jit
+def update(networks: Networks, batches: Batch, rate: jax.Array, settings: AgentSettings) -> tuple[Networks, jax.Array]:
+    """The batches' first axes are actor updates, and the critic updates before each."""
+
+    def cycle(networks: Networks, batches: Batch) -> tuple[Networks, jax.Array]:
+        networks, losses = jax.lax.scan(lambda *given: update_critics(*given, rate, settings), networks, batches)
+        return update_actor(networks, take(batches, -1), rate, settings), losses
+
+    networks, losses = jax.lax.scan(cycle, networks, batches)
+    return networks, losses.mean()
+
+
+@dataclass(frozen=True, eq=False)
+class SAC:
+    settings: AgentSettings
+    subtask: SubtaskSettings
+    world: World
+
+    def init(self, rng: np.random.Generator) -> AgentState:
+        settings, world = self.settings, self.world
+        actor = Actor.init(settings, world, rng)
+        critics = tuple(mlp(view_size(settings, world) + world.actions, settings.width, 1, rng) for _ in range(2))
+        log_temperature = np.array(np.log(settings.temperature), np.float32)
+        networks = Networks(learner(actor), learner(critics), learner(log_temperature), critics, actor)
+        return AgentState(networks, Replay(no_experience(world)[0], 0), 0)
+
+    def explorer(self, state: AgentState, rng: np.random.Generator) -> Actor:
+        return Actor(self.settings, self.world, on_host(state.networks.actor.model), rng)
+
+    def weights(self, state: AgentState) -> MLP:
+        return on_host(state.networks.average_actor)
+
+    def improve(
+        self, state: AgentState, transitions: Transitions, decay: float, rng: np.random.Generator
+    ) -> tuple[AgentState, Metrics]:
+        settings, networks, losses = self.settings, state.networks, []
+        replay = state.replay.add(transitions, settings.replay)
+        per_call, rate = CYCLES * settings.actor_every, np.array(decay * settings.learning_rate, np.float32)
+        calls = (int(replay.added * settings.updates_per_step) - state.updates) // per_call
+        for _ in range(calls):
+            batches = self.batches(replay, (CYCLES, settings.actor_every, settings.batch), rng)
+            jax.block_until_ready(networks)  # drawing overlaps one call, and no more batches than that pile up
+            networks, loss = update(networks, batches, rate, settings)
+            losses.append(loss)
+        metrics = {"temperature": float(np.exp(networks.log_temperature.model))}
+        metrics |= {"critic_loss": float(np.mean(losses))} if losses else {}
+        return AgentState(networks, replay, state.updates + calls * per_call), metrics
+
+    def batches(self, replay: Replay[Transitions], shape: tuple[int, ...], rng: np.random.Generator) -> Batch:
+        """Draws transitions, swaps some waypoints for poses reached soon after, and pays the sparse reward (Eq. 6)."""
+        settings, world = self.settings, self.world
+        slots = replay.draw(shape, rng)
+        rows = take(replay.rows, slots)
+        ahead = rng.integers(np.minimum(rows.later + 1, self.subtask.patience))
+        hindsight = rng.random((*shape, 1)) < settings.hindsight
+        waypoint = np.where(hindsight, replay.rows.next_pose[(slots + ahead) % replay.room], rows.waypoint)
+        radius = settings.precision * self.subtask.arrival * world.tolerance
+        arrived = (world.space.distance(rows.next_pose, waypoint) <= radius) & ~rows.contact
+        reward = settings.step_reward + settings.contact_reward * rows.contact
+        reward += settings.task_reward * rows.worth * arrived
+        return Batch(
+            view(settings, world, rows.pose, rows.senses, waypoint),
+            rows.action,
+            reward.astype(np.float32),
+            view(settings, world, rows.next_pose, rows.next_senses, waypoint),
+            arrived,
+            rng.standard_normal(rows.action.shape, np.float32),
+        )

@@ -1,0 +1,1 @@
+"""Occupancy grids: where they come from, and what can be measured on them."""

@@ -1,0 +1,88 @@
+"""Clearance of moving rectangles, and range readings, on a grid. Runs on NumPy and JAX alike.
+
+Batch axes come last here, which keeps NumPy's inner loops long.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from subgoal.space import AnyArray
+
+LONGEST_TRAVEL = 0.4
+"""The furthest, in cells, that a link's centre may move in one call of `swept_clearance`."""
+
+SKIN = 1e-4
+"""Clearance given up to rounding, enough for 32-bit coordinates on the largest map."""
+
+
+class Links(NamedTuple):
+    """Rectangles by centre and direction. Each field has the axes: end of the motion (2), link, motion."""
+
+    x: AnyArray
+    y: AnyArray
+    angle: AnyArray
+
+
+def is_wall(walls: AnyArray, column: AnyArray, row: AnyArray) -> AnyArray:
+    """Looks up cells by whole numbers of any type. Outside the map is wall."""
+    xp = column.__array_namespace__()
+    height, width = walls.shape
+    inside = (column >= 0) & (column < width) & (row >= 0) & (row < height)
+    return ~inside | xp.asarray(walls).ravel()[xp.where(inside, row * width + column, 0).astype(xp.int32)]
+
+
+def swept_clearance(walls: AnyArray, links: Links, length: float, width: float, arm: float) -> AnyArray:
+    """How far a body stays from the walls during each short motion, up to half a cell. Positive means no contact.
+
+    A link misses a cell if one axis separates them throughout the motion. The gap along an axis is measured at
+    both ends. In between it can be smaller by at most an eighth of its second derivative, which is subtracted.
+    The test is therefore exact for sliding, and errs towards contact by the square of a turn.
+
+    `arm` bounds the length of the chain that joins a link's centre to the point that moves in a straight line.
+    """
+    xp = links.x.__array_namespace__()
+    x, y, angle = links
+    corner = math.hypot(length, width) / 2
+    span = math.ceil(2 * corner + LONGEST_TRAVEL) + 1
+    rows, columns = np.indices((span, span), np.float32).reshape(2, -1, 1, 1)
+    column = xp.floor((x[0] + x[1] - span + 1) / 2) + columns
+    row = xp.floor((y[0] + y[1] - span + 1) / 2) + rows
+    to_x, to_y = column + 0.5 - x[:, None], row + 0.5 - y[:, None]  # end, cell, link, motion
+
+    cos, sin, one = xp.cos(angle), xp.sin(angle), xp.ones_like(x)
+    travel = xp.hypot(x[1] - x[0], y[1] - y[0])
+    course = xp.arctan2(y[1] - y[0], x[1] - x[0])
+    axis_x = xp.stack([one, 0 * one, -xp.sin(course) * one, cos, -sin])  # axis, end, link, motion
+    axis_y = xp.stack([0 * one, one, xp.cos(course) * one, sin, cos])
+    link_radius = length * abs(axis_x * cos + axis_y * sin) + width * abs(axis_y * cos - axis_x * sin)
+    radii = (link_radius + abs(axis_x) + abs(axis_y))[:, :, None] / 2
+    along = axis_x[:, :, None] * to_x + axis_y[:, :, None] * to_y  # axis, end, cell, link, motion
+    gaps = xp.maximum((along - radii).min(1), -(along + radii).max(1))
+
+    turn = abs(angle[1] - angle[0]).max(0)
+    speed = travel + turn**2 * arm
+    lever = xp.sqrt(to_x[0] ** 2 + to_y[0] ** 2) + (math.sqrt(0.5) + speed)
+    fixed_axes = gaps[:3].max(0) - turn**2 * (arm + corner) / 8
+    turning_axes = gaps[3:].max(0) - (turn**2 * (lever + arm) + 2 * turn * speed) / 8
+    gap = xp.where(is_wall(walls, column, row), xp.maximum(fixed_axes, turning_axes), 0.5)
+    return xp.minimum(gap.min((0, 1)), 0.5) - SKIN
+
+
+def ranges(walls: AnyArray, x: AnyArray, y: AnyArray, rays: int, limit: float) -> AnyArray:
+    """Distance to a wall from each point, along rays spread evenly from +x towards +y. Axes: point, ray."""
+    xp = x.__array_namespace__()
+    angle = np.linspace(0, 2 * np.pi, rays, endpoint=False)[:, None]
+    lines = np.arange(math.ceil(limit), dtype=np.float32)[:, None, None]
+
+    def to_wall(grid: AnyArray, u: AnyArray, v: AnyArray, along: np.ndarray, across: np.ndarray) -> AnyArray:
+        """Considers only the places where a ray crosses a line of constant u."""
+        first = xp.where(along > 0, xp.floor(u) + 1 - u, u - xp.floor(u))
+        reach = xp.minimum((first + lines) / np.maximum(abs(along), 1e-9), limit)
+        entered = xp.floor(u) + xp.where(along > 0, lines + 1, -lines - 1)
+        hit = is_wall(grid, entered, xp.floor(v + (reach + SKIN) * across)) & (along != 0)
+        return xp.where(hit, reach, limit).min(0)
+
+    cos, sin = (wave(angle).round(12).astype(np.float32) for wave in (np.cos, np.sin))
+    return xp.minimum(to_wall(walls, x, y, cos, sin), to_wall(walls.T, y, x, sin, cos)).T

@@ -1,0 +1,1 @@
+"""Training methods, each put together from learners, planners and a curriculum."""

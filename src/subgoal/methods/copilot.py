@@ -1,0 +1,84 @@
+"""CO-PILOT: a planner and an agent that make each other's training data. Both presets run this."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import equinox as eqx
+import numpy as np
+
+from subgoal import parts
+from subgoal.config import Config
+from subgoal.learners.cost import CostState, OutcomeCostLearner, StepCostLearner
+from subgoal.learners.gaussian import GaussianLearner
+from subgoal.learners.landmark import LandmarkLearner
+from subgoal.learners.sac import SAC, AgentState
+from subgoal.methods.curriculum import BottomUp, Mastery
+from subgoal.rollout import Robots, collect
+from subgoal.types import Cost, Lesson, Metrics, Round, Simulator, World
+
+COST_LEARNERS: dict[str, Any] = {"outcome": OutcomeCostLearner, "steps": StepCostLearner}
+PLANNER_LEARNERS: dict[str, Any] = {"landmarks": LandmarkLearner, "gaussian": GaussianLearner}
+CURRICULA: dict[str, Any] = {"mastery": Mastery, "bottom-up": BottomUp}
+
+
+class CoPilotState(eqx.Module):
+    agent: AgentState
+    cost: CostState
+    planner: Any
+    curriculum: Any
+    robots: Robots
+
+
+@dataclass(eq=False)
+class CoPilot:
+    config: Config
+    world: World
+    simulator: Simulator
+
+    def __post_init__(self) -> None:
+        config, world = self.config, self.world
+        self.agent = SAC(config.agent, config.subtask, world)
+        self.cost = COST_LEARNERS[config.cost.kind](config.cost, world)
+        self.planner = PLANNER_LEARNERS[config.planner.kind](config.planner, world)
+        self.curriculum = CURRICULA[config.curriculum.kind](config.curriculum, config.subtask, world, self.simulator)
+
+    def init(self, rng: np.random.Generator) -> CoPilotState:
+        return CoPilotState(self.agent.init(rng), self.cost.init(rng), self.planner.init(rng), *self.curriculum.init(rng))
+
+    def improve(self, state: CoPilotState, now: Round, rng: np.random.Generator) -> tuple[CoPilotState, int, Metrics]:
+        """Algorithm 3, cut into rounds. Also returns the steps taken."""
+        lesson = self.curriculum.begin_round(state.curriculum, state.robots, now.last, rng)
+        state, planning = self.top_down(state, lesson, now, rng) if lesson else (state, {})
+        state, steps, acting = self.bottom_up(state, now, rng)
+        return state, steps, planning | acting
+
+    def top_down(
+        self, state: CoPilotState, lesson: Lesson, now: Round, rng: np.random.Generator
+    ) -> tuple[CoPilotState, Metrics]:
+        """Algorithm 1: the cost model learns from the agent's attempts, and the planner from the cost model."""
+        cost, planner, recent = state.cost, state.planner, state.cost.attempts.latest(4 * self.config.round_steps)
+        for depth in self.planner.depths:
+            cost, fitting = self.cost.improve(cost, lesson, now.decay, rng)
+            planner, planning = self.planner.improve(planner, self._price(cost), lesson, recent, depth, now.decay, rng)
+        return replace(state, cost=cost, planner=planner), fitting | planning
+
+    def bottom_up(self, state: CoPilotState, now: Round, rng: np.random.Generator) -> tuple[CoPilotState, int, Metrics]:
+        """Algorithm 2: the agent follows the layers of the planner's trees, short sub-tasks first."""
+        config, world = self.config, self.world
+        planner = parts.planner(config, world, self.planner.weights(state.planner), self._price(state.cost), "full", rng)
+        direct = partial(self.curriculum.direct, state.curriculum, planner, rng)
+        actor = self.agent.explorer(state.agent, rng)
+        transitions, attempts = collect(self.simulator, world, config.subtask, state.robots, direct, actor, now.steps)
+        agent, metrics = self.agent.improve(state.agent, transitions, now.decay, rng)
+        state = replace(state, agent=agent, cost=self.cost.remember(state.cost, attempts))
+        metrics |= {"contact_rate": float(transitions.contact.mean())} | self.curriculum.metrics(state.curriculum)
+        return state, len(transitions.pose), metrics
+
+    def weights(self, state: CoPilotState) -> parts.Weights:
+        return parts.Weights(
+            self.agent.weights(state.agent), self.cost.weights(state.cost), self.planner.weights(state.planner)
+        )
+
+    def _price(self, state: CostState) -> Cost:
+        return parts.cost_model(self.config, self.world, self.cost.weights(state))

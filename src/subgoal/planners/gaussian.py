@@ -1,0 +1,46 @@
+"""The paper's planner: a full tree of Gaussian midpoints."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from subgoal.config import GaussianPlannerSettings
+from subgoal.networks import MLP, gaussian, mlp
+from subgoal.planners import tree
+from subgoal.planners.cost import pair_features
+from subgoal.space import Space
+from subgoal.types import Cost, Plan, World
+
+OFFSET_UNIT = 0.25
+"""An offset of 1 moves the midpoint by this share of its sub-task's length."""
+
+
+@dataclass(frozen=True, eq=False)
+class GaussianPlanner:
+    settings: GaussianPlannerSettings
+    world: World
+    net: MLP
+    cost: Cost
+    rng: np.random.Generator | None = None
+    """Samples the midpoints. Without it they are the means."""
+
+    @staticmethod
+    def init(settings: GaussianPlannerSettings, space: Space, rng: np.random.Generator) -> MLP:
+        inputs = pair_features(space, space.low, space.low).size
+        return mlp(inputs, settings.width, 2 * space.size, rng, output_scale=0.01)
+
+    def __call__(self, start: np.ndarray, goal: np.ndarray, missed: np.ndarray) -> Plan:
+        waypoints, _ = tree.grow(self.choose, start, self.world.space.completed(goal, start), self.settings.depth)
+        leaves = waypoints[:-1], waypoints[1:]
+        free = (self.world.clearance(*leaves) > 0).all()
+        steps = float(self.cost.steps(*leaves).sum())
+        return Plan("ok" if free else "crosses_wall", waypoints, tree.full_depths(self.settings.depth), steps)
+
+    def choose(self, start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """π_p: midpoints, and their offsets."""
+        space = self.world.space
+        offset, log_std = gaussian(self.net, pair_features(space, start, end))
+        if self.rng is not None:
+            offset = offset + np.exp(log_std) * self.rng.standard_normal(offset.shape, np.float32)
+        unit = OFFSET_UNIT * space.distance(start, end)[..., None] * space.step
+        return space.confine(start + space.difference(start, end) / 2 + offset * unit), offset

@@ -1,0 +1,152 @@
+"""The default planner network: a softmax over landmarks, each scored from its own features.
+
+The network maps a pose to an embedding in which distance `d` stands for cost, and
+π_p(m | a, b) ∝ exp(−(d(a, m)² + d(m, b)²) / temperature). Nothing here reads the roadmap's edges or their costs.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from subgoal import motion
+from subgoal.config import LandmarkPlannerSettings
+from subgoal.networks import MLP, mlp
+from subgoal.planners.roadmap import Roadmap
+from subgoal.space import AnyArray, Space
+from subgoal.types import Cost, Plan, World
+
+OUTPUT_SCALE = 10.0
+SECOND_OPINIONS = 8
+"""Likeliest midpoints that are tested for a leaf that is short but costly."""
+
+
+class LandmarkWeights(NamedTuple):
+    net: MLP
+    roadmap: Roadmap
+
+
+def embed(net: MLP, features: AnyArray, groups: int) -> AnyArray:
+    """Axes: group, pose, dimension."""
+    return OUTPUT_SCALE * net(features).reshape(len(features), groups, -1).transpose(1, 0, 2)
+
+
+def distances(first: AnyArray, second: AnyArray) -> AnyArray:
+    """Between each of the first embeddings and each of the second.
+
+    One Euclidean distance suits open floor but cannot describe branching corridors; a sum of several suits both.
+    """
+    xp = first.__array_namespace__()
+    squares = (first**2).sum(-1)[:, :, None] + (second**2).sum(-1)[:, None] - 2 * first @ second.transpose(0, 2, 1)
+    return xp.sqrt(xp.maximum(squares, 0) + 0.01).sum(0)
+
+
+def split_cost(to_middle: AnyArray, from_middle: AnyArray) -> AnyArray:
+    """Q(m). A plain sum would be the same all along the best route; squares favour its middle."""
+    return to_middle**2 + from_middle**2
+
+
+def temperature(whole: AnyArray) -> AnyArray:
+    """Grows with the task's cost, so that long tasks ask for no more precision than short ones."""
+    return (1 + whole) * (1 + 0.01 * whole)
+
+
+def surcharge(space: Space, missed: np.ndarray, start: np.ndarray, end: np.ndarray, reach: float) -> np.ndarray:
+    """The extra cost of sub-tasks like those that ran out of time: the same waypoint, from much the same place."""
+    extra = np.zeros(len(end), np.float32)
+    for pose, waypoint in missed:
+        same = np.flatnonzero((end == waypoint).all(-1))
+        extra[same] += 2 * reach * (space.distance(start[same], pose) < reach / 2)
+    return extra
+
+
+class Proposal(NamedTuple):
+    waypoints: np.ndarray
+    depths: np.ndarray
+    landmarks: np.ndarray  # the number of each waypoint but the first and last
+    costs: np.ndarray  # of each leaf; infinite if it is blocked or too long
+
+
+@dataclass(frozen=True, eq=False)
+class LandmarkPlanner:
+    settings: LandmarkPlannerSettings
+    world: World
+    net: MLP
+    landmarks: np.ndarray
+    cost: Cost
+
+    @staticmethod
+    def init(settings: LandmarkPlannerSettings, space: Space, rng: np.random.Generator) -> LandmarkWeights:
+        net = mlp(space.waves(space.low).size, settings.width, settings.groups * settings.group_size, rng)
+        return LandmarkWeights(net, Roadmap.empty(space))
+
+    def __call__(self, start: np.ndarray, goal: np.ndarray, missed: np.ndarray) -> Plan:
+        waypoints, depths, _, costs = self.propose(start, self.complete(start, goal), missed)
+        leaves = waypoints[:-1], waypoints[1:]
+        free = np.isfinite(costs).all() or (self.world.clearance(*leaves) > 0).all()
+        return Plan("ok" if free else "crosses_wall", waypoints, depths, float(self.cost.steps(*leaves).sum()))
+
+    def complete(self, start: np.ndarray, goal: np.ndarray) -> np.ndarray:
+        """A whole pose for a goal that is only a position: of the roomy ones, the cheapest to reach."""
+        if len(goal) == len(start):
+            return goal
+        poses = motion.fitting(self.world, goal, self.world.tolerance / 2)
+        return poses[distances(self.embed(start[None]), self.embed(poses)).argmin()]
+
+    def embed(self, poses: np.ndarray) -> np.ndarray:
+        return embed(self.net, self.world.space.waves(poses), self.settings.groups)
+
+    @cached_property
+    def embeddings(self) -> np.ndarray:
+        return np.ascontiguousarray(self.embed(self.landmarks))
+
+    def price(self, start: np.ndarray, end: np.ndarray, missed: np.ndarray) -> np.ndarray:
+        """The cost of leaves. The cost model knows only short ones, so any other is infinite."""
+        space, reach = self.world.space, self.settings.reach
+        costs, short = surcharge(space, missed, start, end, reach), space.distance(start, end) <= reach
+        costs[~short] = np.inf
+        if short.any():
+            costs[short] += self.cost(start[short], end[short])
+        return costs
+
+    def propose(self, start: np.ndarray, goal: np.ndarray, missed: np.ndarray) -> Proposal:
+        """Splits the task, layer by layer, until every leaf is easy or no landmark helps it."""
+        count = len(self.landmarks)
+        poses = np.concatenate([self.landmarks, [start, goal]])
+        ends = self.embed(poses[count:])
+        embeddings = np.concatenate([self.embeddings, ends], 1)
+        path, depths = np.array([count, count + 1]), np.zeros(2, int)
+        costs, settled = self.price(poses[count:-1], poses[-1:], missed), np.zeros(1, bool)
+        rows = distances(ends, embeddings)  # from each waypoint to every pose
+        for depth in range(1, self.settings.depth + 1):
+            hard = np.flatnonzero(~settled & (costs > 1.5 * self.settings.reach))
+            if not len(hard) or len(path) - 2 >= count:
+                break
+            scores = split_cost(rows[hard], rows[hard + 1])
+            scores[:, path] = np.inf
+            middles, halves = self._middles(poses, path[hard], path[hard + 1], scores, missed)
+            nearer = np.maximum(rows[hard, middles], rows[hard + 1, middles]) < rows[hard, path[hard + 1]]
+            helps = (halves.sum(0) < costs[hard]) | (np.isinf(costs[hard]) & nearer)
+            settled[hard[~helps]] = True
+            split, middles, halves = hard[helps], middles[helps], halves[:, helps]
+            costs[split] = halves[0]
+            costs, settled = np.insert(costs, split + 1, halves[1]), np.insert(settled, split + 1, False)
+            path, depths = np.insert(path, split + 1, middles), np.insert(depths, split + 1, depth)
+            rows = np.insert(rows, split + 1, distances(embeddings[:, middles], embeddings), 0)
+        return Proposal(poses[path], depths, path[1:-1], costs)
+
+    def _middles(
+        self, poses: np.ndarray, left: np.ndarray, right: np.ndarray, scores: np.ndarray, missed: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The likeliest midpoint of each leaf, unless a runner-up tests better, and the costs of its two halves."""
+        tries = min(SECOND_OPINIONS, len(self.landmarks))
+        likely = np.argpartition(scores, np.arange(tries))[:, :tries]
+        short = self.world.space.distance(poses[left], poses[right]) <= self.settings.reach
+        tested = short[:, None] | (np.arange(tries) == 0)
+        leaf, middle = np.nonzero(tested)[0], likely[tested]
+        halves = np.full((2, *likely.shape), np.inf, np.float32)
+        starts, ends = np.concatenate([left[leaf], middle]), np.concatenate([middle, right[leaf]])
+        halves[:, tested] = self.price(poses[starts], poses[ends], missed).reshape(2, -1)
+        best = np.arange(len(left)), halves.sum(0).argmin(1)
+        return likely[best], halves[:, *best]

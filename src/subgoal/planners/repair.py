@@ -1,0 +1,99 @@
+"""Search checks the planner network's tree, and replaces the parts that are blocked or wasteful."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+from scipy.spatial import KDTree
+
+from subgoal import motion
+from subgoal.planners import tree
+from subgoal.planners.landmark import LandmarkPlanner, Proposal, surcharge
+from subgoal.planners.roadmap import Roadmap
+from subgoal.types import Plan
+
+
+@dataclass(frozen=True, eq=False)
+class RepairedPlanner:
+    network: LandmarkPlanner
+    roadmap: Roadmap
+
+    def __call__(self, start: np.ndarray, goal: np.ndarray, missed: np.ndarray) -> Plan:
+        network = self.network
+        proposal = network.propose(start, network.complete(start, goal), missed)
+        ends = proposal.waypoints[:1], proposal.waypoints[-1:]
+        route = self._search(proposal, *ends, network.settings.neighbours, missed)
+        if route is None:  # an end may be too cramped to see the roadmap
+            leaving, arriving = (motion.way_out(network.world, end[0]) for end in ends)
+            route = self._search(proposal, leaving, arriving, 8 * network.settings.neighbours, missed)
+        if route is None:
+            return Plan.failed("no_route", network.world.space)
+        waypoints, proposed = route
+        steps = network.cost.steps(waypoints[:-1], waypoints[1:])
+        return Plan("ok", waypoints, tree.regrow(steps, proposed), float(steps.sum()))
+
+    @cached_property
+    def _index(self) -> KDTree:
+        return self.network.world.space.index(self.roadmap.landmarks)
+
+    @cached_property
+    def _graph(self) -> csr_array:
+        return self.roadmap.graph()
+
+    def _search(
+        self, proposal: Proposal, leaving: np.ndarray, arriving: np.ndarray, neighbours: int, missed: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray] | None:
+        """The cheapest waypoints, with the depth at which each was proposed.
+
+        `leaving` and `arriving` are free paths away from the start and the goal. The network's own leaves are
+        discounted, so they stay wherever they are nearly as good as search's.
+        """
+        poses = np.concatenate([self.roadmap.landmarks, leaving, arriving])
+        start, goal = len(self.roadmap.landmarks), len(poses) - len(arriving)
+        tails, heads = self._links(poses, start, goal, neighbours)
+        costs = self.network.cost(poses[tails], poses[heads])
+        costs += surcharge(self.network.world.space, missed, poses[tails], poses[heads], self.network.settings.reach)
+        path = np.concatenate([[start], proposal.landmarks, [goal]])
+        tails, heads = np.concatenate([tails, path[:-1]]), np.concatenate([heads, path[1:]])
+        costs = np.concatenate([costs, proposal.costs * (1 - self.network.settings.slack)])
+        graph = self._with_edges(len(poses), tails, heads, costs, missed)
+        to_come, previous = dijkstra(graph, indices=start, return_predecessors=True)
+        if np.isinf(to_come[goal]):
+            return None
+        route = [goal]
+        while route[-1] != start:
+            route.append(previous[route[-1]])
+        proposed = np.full(len(poses), np.inf)
+        proposed[path] = proposal.depths
+        return poses[route[::-1]], proposed[route[::-1]]
+
+    def _links(self, poses: np.ndarray, start: int, goal: int, neighbours: int) -> tuple[np.ndarray, np.ndarray]:
+        """Edges along the paths at the ends, and between those and the landmarks near them."""
+        own = np.arange(start, len(poses))
+        queries = self.network.world.space.lattice(poses[own])
+        near = self._index.query(queries, neighbours, distance_upper_bound=2 * self.network.settings.reach)[1]
+        end, landmark = np.repeat(own, neighbours)[near.ravel() < start], near[near < start]
+        out, back = np.arange(start, goal - 1), np.arange(goal, len(poses) - 1)
+        tails = np.concatenate([np.where(end < goal, end, landmark), out, back + 1])
+        return tails, np.concatenate([np.where(end < goal, landmark, end), out + 1, back])
+
+    def _with_edges(
+        self, size: int, tails: np.ndarray, heads: np.ndarray, costs: np.ndarray, missed: np.ndarray
+    ) -> csr_array:
+        """The roadmap with more edges. They are inserted, not added, so that search picks the cheaper of twins."""
+        graph, landmarks = self._graph, self.roadmap.landmarks
+        known = graph.data.astype(float)
+        if len(missed):
+            numbers = np.flatnonzero((landmarks[:, None] == missed[:, 1]).all(-1).any(-1))
+            edges = np.flatnonzero(np.isin(graph.indices, numbers))
+            ends = landmarks[graph.indptr.searchsorted(edges, "right") - 1], landmarks[graph.indices[edges]]
+            known[edges] += surcharge(self.network.world.space, missed, *ends, self.network.settings.reach)
+        order = np.argsort(tails)
+        order = order[np.isfinite(costs[order])]
+        firsts = np.pad(graph.indptr, (0, size - len(landmarks)), "edge")
+        at = firsts[tails[order]]
+        firsts = firsts + tails[order].searchsorted(np.arange(size + 1)).astype(firsts.dtype)
+        parts = np.insert(known, at, costs[order]), np.insert(graph.indices, at, heads[order]), firsts
+        return csr_array(parts, (size, size))

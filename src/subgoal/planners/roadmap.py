@@ -1,0 +1,55 @@
+"""Landmarks joined by the learned cost. Search on them is the default planner's critic."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from subgoal import motion
+from subgoal.config import LandmarkPlannerSettings
+from subgoal.space import Space
+from subgoal.types import Cost, World
+
+LEAST_CLEARANCE = 0.4
+"""Of a landmark, in steps."""
+
+
+class Roadmap(NamedTuple):
+    landmarks: np.ndarray  # landmark, pose
+    pairs: np.ndarray  # pair, end: landmarks with a free straight motion between them
+    clearance: np.ndarray  # pair
+    costs: np.ndarray  # pair, direction
+
+    @classmethod
+    def empty(cls, space: Space) -> "Roadmap":
+        landmarks, costs = np.zeros((0, space.size), np.float32), np.zeros((0, 2), np.float32)
+        return cls(landmarks, np.zeros((0, 2), np.int32), np.zeros(0, np.float32), costs)
+
+    def graph(self) -> csr_array:
+        size = len(self.landmarks)
+        return csr_array((self.costs.ravel(), (self.pairs.ravel(), self.pairs[:, ::-1].ravel())), (size, size))
+
+    def extended(self, world: World, settings: LandmarkPlannerSettings, candidates: np.ndarray) -> "Roadmap":
+        """Adds the candidates that lie in no landmark's neighbourhood, the first ones first. Call `priced` next."""
+        space, known = world.space, len(self.landmarks)
+        if known:
+            gaps = space.index(self.landmarks).query(space.lattice(candidates), distance_upper_bound=settings.spacing)
+            candidates = candidates[np.isinf(gaps[0])]
+        candidates = candidates[world.clearance(candidates, candidates) > LEAST_CLEARANCE]
+        landmarks = np.concatenate([self.landmarks, motion.thin_out(space, candidates, settings.spacing)])
+        pairs = motion.neighbour_pairs(space, landmarks, known, settings.neighbours, settings.reach)
+        clearance = world.clearance(*landmarks[pairs.T])
+        return self._replace(
+            landmarks=landmarks,
+            pairs=np.concatenate([self.pairs, pairs[clearance > 0]], dtype=np.int32),
+            clearance=np.concatenate([self.clearance, clearance[clearance > 0]]),
+        )
+
+    def priced(self, cost: Cost) -> "Roadmap":
+        costs = np.zeros(self.pairs.shape, np.float32)
+        for first in range(0, len(costs), 4096):
+            batch = slice(first, first + 4096)
+            one, other = self.landmarks[self.pairs[batch].T]
+            costs[batch, 0] = cost(one, other, self.clearance[batch])
+            costs[batch, 1] = cost(other, one, self.clearance[batch])
+        return self._replace(costs=costs)

@@ -1,0 +1,66 @@
+"""A trained policy: it plans, follows and plans again, with NumPy and no simulator."""
+
+from collections.abc import Mapping
+from typing import cast, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from subgoal import motion, parts
+from subgoal.actor import Actor
+from subgoal.config import Config
+from subgoal.errors import InputError
+from subgoal.follower import Follower, Status
+from subgoal.types import Mode, Observation, Plan, World
+
+
+class Policy:
+    def __init__(self, config: Config, world: World, weights: parts.Weights, planner: Mode = "full") -> None:
+        if planner not in get_args(Mode):
+            raise InputError(f"unknown planner {planner!r}; choose from {', '.join(get_args(Mode))}")
+        self.config, self.world, self._mode = config, world, planner
+        self.cost = parts.cost_model(config, world, weights.cost)
+        self._planner = parts.planner(config, world, weights.planner, self.cost, planner)
+        self._actor = Actor(config.agent, world, weights.actor)
+        self.reset()
+
+    def plan(self, start: ArrayLike, goal: ArrayLike) -> Plan:
+        """Plans one task. The status is "ok" only if every segment is clear of the walls.
+
+        The goal may be a position alone. So may the start, which then takes the roomiest pose there.
+        """
+        start, goal = self.world.space.checked("start", start), self.world.space.checked("goal", goal)
+        if not len(starts := motion.fitting(self.world, start, 0)):
+            return Plan.failed("start_in_wall", self.world.space)
+        return self._plan(starts[0], goal, np.zeros((0, 2, self.world.space.size), np.float32))
+
+    def reset(self) -> None:
+        """Forgets the plan. Call it before each episode."""
+        self._follower = self.follower(1)
+
+    def act(self, observation: Mapping[str, ArrayLike]) -> np.ndarray:
+        """The action for one of the environment's observations. It is zero unless the status is "moving"."""
+        space, size, senses = self.world.space, self.world.space.size, self.world.senses
+        if not isinstance(observation, Mapping) or not {"observation", "desired_goal"} <= observation.keys():
+            raise InputError("an observation is a dict with 'observation' and 'desired_goal'")
+        felt = np.asarray(observation["observation"], np.float32)
+        if felt.ndim != 1 or len(felt) < size or (senses and len(felt) != size + senses):
+            raise InputError(f"expected a pose of {size} numbers and {senses} range readings, not shape {felt.shape}")
+        if not np.isfinite(felt).all():
+            raise InputError(f"the observation is not finite: {felt}")
+        pose, goal = space.checked("pose", felt[:size]), space.checked("goal", observation["desired_goal"])
+        seen = Observation(pose[None], felt[None, size : size + senses], goal[None])
+        return self._follower.act(seen, np.ones(1, bool))[0]
+
+    @property
+    def status(self) -> Status:
+        return cast(Status, self._follower.status[0])
+
+    def follower(self, robots: int) -> Follower:
+        """Drives many robots at once, each as `act` would."""
+        return Follower(self.world, self.config.subtask, self._plan, self._actor, robots, self._mode != "none")
+
+    def _plan(self, start: np.ndarray, goal: np.ndarray, missed: np.ndarray) -> Plan:
+        if not len(motion.fitting(self.world, goal, self.world.tolerance / 2)):
+            return Plan.failed("goal_in_wall", self.world.space)
+        return self._planner(start, goal, missed)

@@ -1,0 +1,108 @@
+"""Collects experience. Every training step is taken, and counted, here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from subgoal.config import SubtaskSettings
+from subgoal.follower import Course
+from subgoal.replay import join, take
+from subgoal.types import Attempts, Observation, Simulator, Tasks, Transitions, World
+
+
+@dataclass(eq=False)
+class Robots:
+    """The robots in training. Episodes outlast a round, so all this is checkpointed."""
+
+    seen: Observation
+    course: Course
+    busy: np.ndarray  # has a sub-task; the others wait for the curriculum
+    reached: np.ndarray  # how the last sub-task ended
+    worth: np.ndarray  # the sub-task's share of its task's reward
+    episode: np.ndarray
+    age: np.ndarray  # steps since the episode began
+    trail: np.ndarray  # robot, step, pose: where the sub-task has led so far
+    contact_at: np.ndarray  # the sub-task's latest step with a contact, or -1
+
+    @classmethod
+    def waiting(cls, seen: Observation, most_patience: int) -> "Robots":
+        count, size = seen.pose.shape
+        flags, counters = np.zeros((2, count), bool), np.zeros((2, count), int)
+        trail = np.zeros((count, most_patience, size), np.float32)
+        course = Course.empty(count, size)
+        return cls(seen, course, *flags, np.ones(count, np.float32), *counters, trail, np.full(count, -1))
+
+    def restart(self, simulator: Simulator, which: np.ndarray, tasks: Tasks) -> None:
+        self.seen = Observation(*(column.copy() for column in self.seen))
+        for column, values in zip(self.seen, simulator.start(tasks), strict=True):
+            column[which] = values
+        self.episode[which] += 1
+        self.age[which] = 0
+
+
+def no_experience(world: World) -> tuple[Transitions, Attempts]:
+    """Empty data sets, to start from."""
+    pose, senses, action = (np.zeros((0, size), np.float32) for size in (world.space.size, world.senses, world.actions))
+    number, flag = np.zeros(0, np.float32), np.zeros(0, bool)
+    transitions = Transitions(pose, senses, action, pose, senses, flag, pose, number, np.zeros(0, np.int32))
+    return transitions, Attempts(pose, pose, pose, number, flag, flag)
+
+
+def collect(
+    simulator: Simulator,
+    world: World,
+    settings: SubtaskSettings,
+    robots: Robots,
+    direct: Callable[[Robots], None],
+    actor: Callable[[Observation, np.ndarray], np.ndarray],
+    steps: int,
+) -> tuple[Transitions, Attempts]:
+    """Moves the robots for `steps` steps in all, or until `direct` leaves them all waiting."""
+    transitions, attempts = ([empty] for empty in no_experience(world))
+    episodes = [np.zeros(0, int)]
+    while steps:
+        direct(robots)
+        moving = np.flatnonzero(robots.busy)[:steps]
+        if not len(moving):
+            break
+        steps -= len(moving)
+        episodes.append(robots.episode[moving] * len(robots.busy) + moving)
+        transitions.append(_step(simulator, robots, actor(robots.seen, robots.course.waypoint), moving))
+        reached, late = robots.course.outcome(world, settings, robots.seen.pose)
+        ended = moving[(reached | late)[moving]]
+        attempts.append(_close(robots, ended, reached[ended]))
+    return _by_episode(join(transitions), np.concatenate(episodes)), join(attempts)
+
+
+def _step(simulator: Simulator, robots: Robots, action: np.ndarray, moving: np.ndarray) -> Transitions:
+    before, course = robots.seen, robots.course
+    after, contact = simulator.step(before, action)
+    still = ~np.isin(np.arange(len(action)), moving)
+    after.pose[still], after.senses[still] = before.pose[still], before.senses[still]
+    robots.seen = after
+    robots.trail[moving, course.clock[moving]] = before.pose[moving]
+    robots.contact_at[moving] = np.where(contact, course.clock, robots.contact_at)[moving]
+    course.clock[moving] += 1
+    robots.age[moving] += 1
+    later = np.zeros(len(action), np.int32)
+    step = before.pose, before.senses, action, after.pose, after.senses, contact, course.waypoint, robots.worth, later
+    return take(Transitions(*step), moving)
+
+
+def _close(robots: Robots, ended: np.ndarray, reached: np.ndarray) -> Attempts:
+    """Ends the given robots' sub-tasks, and labels every step of them."""
+    taken = robots.course.clock[ended]
+    attempt, step = np.nonzero(np.arange(robots.trail.shape[1]) < taken[:, None])
+    robot = ended[attempt]
+    won = reached[attempt] & (step > robots.contact_at[robot])
+    robots.busy[ended], robots.reached[ended], robots.contact_at[ended] = False, reached, -1
+    left = (taken[attempt] - step).astype(np.float32)
+    return Attempts(robots.trail[robot, step], robots.course.waypoint[robot], robots.seen.pose[robot], left, won, step == 0)
+
+
+def _by_episode(transitions: Transitions, episodes: np.ndarray) -> Transitions:
+    """Puts each episode's steps next to each other, so that hindsight can look ahead."""
+    order = np.argsort(episodes, kind="stable")
+    later = episodes[order].searchsorted(episodes[order], "right") - 1 - np.arange(len(order))
+    return take(transitions, order)._replace(later=later.astype(np.int32))

@@ -1,0 +1,125 @@
+"""The space of poses, with distance measured in steps at full speed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
+
+from subgoal.errors import InputError
+
+AnyArray = Any
+"""A NumPy or a JAX array. Code that takes one finds its functions through `__array_namespace__`."""
+
+SHORTEST_WAVE = 20.0
+"""In steps, the finest detail of a map that `Space.waves` resolves."""
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """A box of poses, some of whose coordinates wrap round. Poses are always in the user's own units."""
+
+    names: tuple[str, ...]
+    low: np.ndarray
+    high: np.ndarray
+    wraps: np.ndarray
+    step: np.ndarray
+    """How far each coordinate can move in one step."""
+
+    @property
+    def size(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def extent(self) -> np.ndarray:
+        return self.high - self.low
+
+    def difference(self, start: AnyArray, end: AnyArray) -> AnyArray:
+        """The shortest way from start to end. A goal may leave out trailing coordinates, which then do not count."""
+        given = end.shape[-1]
+        change, extent = end - start[..., :given], self.extent[:given]
+        return change - (change / extent).round() * (extent * self.wraps[:given])
+
+    def offset(self, start: AnyArray, end: AnyArray) -> AnyArray:
+        """The difference, in steps."""
+        return self.difference(start, end) / self.step[: end.shape[-1]]
+
+    def distance(self, start: AnyArray, end: AnyArray) -> AnyArray:
+        return (self.offset(start, end) ** 2).sum(-1) ** 0.5
+
+    def confine(self, pose: AnyArray) -> AnyArray:
+        """Wraps what wraps and clips the rest."""
+        xp = pose.__array_namespace__()
+        wrapped = pose - xp.floor((pose - self.low) / self.extent) * (self.extent * self.wraps)
+        return xp.minimum(xp.maximum(wrapped, self.low), self.high)
+
+    def checked(self, name: str, values: ArrayLike) -> np.ndarray:
+        """A user's pose or position, with its angles wrapped. Whether it lies in a wall is left to the caller."""
+        try:
+            pose = np.array(values, float)
+        except (TypeError, ValueError):
+            raise InputError(f"the {name} must be numbers, not {values!r}") from None
+        if pose.shape not in ((2,), (self.size,)):
+            forms = " ".join(self.names) + (", or x y" if self.size > 2 else "")
+            raise InputError(f"the {name} must be {forms}, not {pose.tolist()}")
+        if not (abs(pose) < 1e30).all():
+            raise InputError(f"the {name} must be finite, not {pose.tolist()}")
+        for axis in range(2, len(pose)):
+            low, high = float(self.low[axis]), float(self.high[axis])
+            if self.wraps[axis] and not low <= pose[axis] <= high:
+                pose[axis] = (pose[axis] - low) % (high - low) + low
+            if not low - 1e-3 <= pose[axis] <= high + 1e-3:  # leeway for a limit typed with few digits
+                raise InputError(f"the {name}'s {self.names[axis]} must be within {low:.4g} to {high:.4g}, not {pose[axis]:g}")
+            pose[axis] = min(max(pose[axis], low), high)
+        return pose.astype(np.float32)
+
+    def completed(self, goal: np.ndarray, pose: np.ndarray) -> np.ndarray:
+        """A goal with the coordinates that it leaves out taken from a pose."""
+        return np.concatenate([goal, pose[..., goal.shape[-1] :]], -1)
+
+    def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        return rng.uniform(self.low, self.high, (count, self.size)).astype(np.float32)
+
+    def near(self, pose: np.ndarray, spread: float, rng: np.random.Generator) -> np.ndarray:
+        """A random pose for each given one, at a root-mean-square distance of `spread`."""
+        noise = rng.standard_normal(pose.shape, np.float32) * (spread / self.size**0.5)
+        return self.confine(pose + noise * self.step)
+
+    def lattice(self, pose: np.ndarray) -> np.ndarray:
+        """Coordinates for building and querying an `index`."""
+        steps = (pose - self.low).astype(float) / self.step
+        return np.where(self.wraps, steps % self._periods % self._periods, steps)  # twice, as -tiny % p is p
+
+    def index(self, poses: np.ndarray) -> KDTree:
+        """A nearest-neighbour index that measures as `distance` does."""
+        return KDTree(self.lattice(poses), boxsize=self._periods * self.wraps)
+
+    @cached_property
+    def _periods(self) -> np.ndarray:
+        return self.extent.astype(float) / self.step
+
+    def centred(self, pose: np.ndarray) -> np.ndarray:
+        """A pose as network input within ±1, with a cosine and a sine for each coordinate that wraps."""
+        unit = (pose - self.low) / self.extent * 2 - 1
+        angle = unit[..., self.wraps] * np.float32(np.pi)
+        return np.concatenate([unit[..., ~self.wraps], np.cos(angle), np.sin(angle)], -1)
+
+    def posture(self, pose: np.ndarray) -> np.ndarray:
+        """Network input for all but the position, which is the first two coordinates."""
+        unit = ((pose - self.low) / self.extent * 2 - 1)[..., 2:]
+        angle = unit[..., self.wraps[2:]] * np.float32(np.pi)
+        harmonics = [wave(order * angle) for order in (1, 2) for wave in (np.cos, np.sin)]
+        return np.concatenate([unit[..., ~self.wraps[2:]], *harmonics], -1)
+
+    def waves(self, pose: np.ndarray) -> np.ndarray:
+        """Network input that tells places apart at every scale from the whole map to a wall, and the posture."""
+        phase = ((pose - self.low) / self.step)[..., self._bands[0]] * self._bands[1]
+        return np.concatenate([np.cos(phase), np.sin(phase), self.posture(pose)], -1)
+
+    @cached_property
+    def _bands(self) -> tuple[np.ndarray, np.ndarray]:
+        longest = max(2 * self._periods[:2].max(), 2 * SHORTEST_WAVE)
+        lengths = np.geomspace(longest, SHORTEST_WAVE, 1 + round(2 * np.log2(longest / SHORTEST_WAVE)))
+        return np.repeat([0, 1], len(lengths)), np.tile(2 * np.pi / lengths, 2).astype(np.float32)

@@ -1,0 +1,138 @@
+"""The values and interfaces through which the parts know each other."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Protocol
+
+import numpy as np
+
+from subgoal.space import Space
+
+Metrics = dict[str, float]
+Mode = Literal["full", "policy", "none"]
+PlanStatus = Literal["ok", "start_in_wall", "goal_in_wall", "no_route", "crosses_wall"]
+
+
+class Tasks(NamedTuple):
+    start: np.ndarray  # task, pose
+    goal: np.ndarray  # task, goal; a goal is a pose or its first coordinates
+
+
+class Observation(NamedTuple):
+    pose: np.ndarray  # robot, pose
+    senses: np.ndarray  # robot, sense
+    goal: np.ndarray  # robot, goal
+
+
+class Transitions(NamedTuple):
+    """One row for each step. A robot's steps follow each other."""
+
+    pose: np.ndarray
+    senses: np.ndarray
+    action: np.ndarray
+    next_pose: np.ndarray
+    next_senses: np.ndarray
+    contact: np.ndarray
+    waypoint: np.ndarray
+    worth: np.ndarray  # the sub-task's share of its task's reward
+    later: np.ndarray  # how many of the following rows go on with this episode
+
+
+class Attempts(NamedTuple):
+    """The data set D_τ. One row for each step of each finished sub-task, saying how the rest of it went."""
+
+    pose: np.ndarray
+    waypoint: np.ndarray
+    end: np.ndarray  # where the robot really ended
+    steps: np.ndarray
+    won: np.ndarray  # arrived in time, with no contact from this step on
+    first: np.ndarray  # the sub-task began with this step
+
+
+class Round(NamedTuple):
+    """What the loop asks of a method."""
+
+    steps: int  # the most that it may take
+    decay: float  # factor on every learning rate
+    last: bool
+
+
+class Lesson(NamedTuple):
+    """A curriculum's call for the planner and the cost model to learn."""
+
+    tasks: Tasks
+    stage: float  # from 0 to 1 over the episodes that share these tasks
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """A tree of sub-tasks, laid flat."""
+
+    status: PlanStatus
+    waypoints: np.ndarray
+    """From start to goal, both included. Empty where there is no route."""
+    depths: np.ndarray
+    """For each waypoint, the layer that added it."""
+    cost: float
+    """Predicted steps. Infinite where there is no route."""
+
+    @property
+    def layers(self) -> list[np.ndarray]:
+        """The waypoints of each layer, from the bare task to the whole plan."""
+        return [self.waypoints[self.depths <= depth] for depth in range(self.depths.max(initial=-1) + 1)]
+
+    @classmethod
+    def failed(cls, status: PlanStatus, space: Space) -> "Plan":
+        return cls(status, np.zeros((0, space.size), np.float32), np.zeros(0, int), np.inf)
+
+
+class CollisionQuery(Protocol):
+    calls: int
+    """How many poses and motions have been asked about."""
+
+    def __call__(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        """The clearance, in steps, of each straight motion. Positive only if the motion touches nothing."""
+
+    def scatter(self, spacing: float, rng: np.random.Generator) -> np.ndarray:
+        """Random free poses all over the map, roomiest first, enough to be thinned out to the given spacing."""
+
+
+@dataclass(frozen=True, eq=False)
+class World:
+    """All that a method is told about an environment. It holds no simulator."""
+
+    space: Space
+    senses: int
+    actions: int
+    tolerance: float
+    """A goal is reached from this distance."""
+    clearance: CollisionQuery
+
+
+class Simulator(Protocol):
+    """Steps a batch of robots. The observation doubles as the state, so a checkpoint restores it."""
+
+    def draw(self, count: int, rng: np.random.Generator) -> Tasks:
+        """Tasks to train on."""
+
+    def start(self, tasks: Tasks) -> Observation:
+        """A robot at the start of each task."""
+
+    def step(self, seen: Observation, action: np.ndarray) -> tuple[Observation, np.ndarray]:
+        """The next observation, and who touched a wall."""
+
+
+class Cost(Protocol):
+    """A cost model with its weights."""
+
+    def __call__(self, start: np.ndarray, end: np.ndarray, clearance: np.ndarray | None = None) -> np.ndarray:
+        """What a planner pays for each sub-task. A caller that knows their clearance saves the query."""
+
+    def steps(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        """How long the agent should need for each sub-task."""
+
+
+class Planner(Protocol):
+    """A planner with its weights."""
+
+    def __call__(self, start: np.ndarray, goal: np.ndarray, missed: np.ndarray) -> Plan:
+        """Plans one task. `missed` holds sub-tasks that ran out of time: where the robot was, and its waypoint."""
