@@ -4,6 +4,7 @@ Outside `MazeSettings`, a length is a number of steps at full speed.
 """
 
 import math
+import os
 from dataclasses import asdict, dataclass, field
 from typing import Annotated, Any, Literal
 
@@ -25,11 +26,23 @@ DEFAULT_STEPS = {"maze-point": 100_000, "maze-rigid": 200_000, "maze-snake": 500
 """The tasks, each with its default budget."""
 
 
+def _known_task(task: str) -> str:
+    if task not in DEFAULT_STEPS:
+        raise ValueError(f"unknown task; choose from {', '.join(DEFAULT_STEPS)}")
+    return task
+
+
+def _odd(number: int) -> int:
+    if number % 2 == 0:
+        raise ValueError("input should be odd")
+    return number
+
+
 @dataclass(frozen=True)
 class MazeSettings:
     """The robot and its tasks. Lengths are in cells."""
 
-    size: Annotated[int, Interval(ge=5, le=1023)] = 15
+    size: Annotated[int, Interval(ge=5, le=1023), pydantic.AfterValidator(_odd)] = 15
     """Side of a generated maze; odd."""
     step: Annotated[float, Interval(ge=0.01, le=1)] = 0.1125
     """The most that a coordinate moves in one step."""
@@ -55,10 +68,6 @@ class MazeSettings:
     """Number of tasks to train on."""
     test_tasks: Size = 100
     """Number of other tasks to test on."""
-
-    def __post_init__(self) -> None:
-        if self.size % 2 == 0:
-            raise ValueError(f"size must be odd, not {self.size}")
 
 
 @dataclass(frozen=True)
@@ -253,7 +262,7 @@ class Config:
 
     __pydantic_config__ = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False)
 
-    task: str = "maze-point"
+    task: Annotated[str, pydantic.AfterValidator(_known_task)] = "maze-point"
     """maze-point, maze-rigid or maze-snake."""
     method: Literal["copilot"] = "copilot"
     """The training method."""
@@ -285,10 +294,6 @@ class Config:
     curriculum: Annotated[MasterySettings | BottomUpSettings, pydantic.Discriminator("kind")] = field(
         default_factory=MasterySettings
     )
-
-    def __post_init__(self) -> None:
-        if self.task not in DEFAULT_STEPS:
-            raise ValueError(f"unknown task {self.task!r}; choose from {', '.join(DEFAULT_STEPS)}")
 
     @property
     def budget(self) -> int:
@@ -350,9 +355,8 @@ def parse(values: dict[str, Any]) -> Config:
         name = ".".join(str(part) for part in (*fault["loc"][:1], *fault["loc"][1:][-1:]))
         if fault["type"] == "unexpected_keyword_argument":
             raise InputError(f"unknown setting {name}") from None
-        if fault["type"] == "value_error":
-            raise InputError(f"{name}.{fault['ctx']['error']}".lstrip(".")) from None
-        raise InputError(f"{name} cannot be {fault['input']!r}: {fault['msg'].lower()}") from None
+        cause = fault["msg"].removeprefix("Value error, ")
+        raise InputError(f"{name} cannot be {fault['input']!r}: {cause[0].lower()}{cause[1:]}") from None
 
 
 def configure(task: str, preset: str = "default", **settings: Any) -> Config:
@@ -362,6 +366,7 @@ def configure(task: str, preset: str = "default", **settings: Any) -> Config:
     values = asdict(PRESETS[preset]) | {"task": task}
     for name, value in settings.items():
         section = values.get(name)
+        value = os.fspath(value) if isinstance(value, os.PathLike) else value
         if isinstance(section, dict) and isinstance(value, dict):
             same_part = value.get("kind", section.get("kind")) == section.get("kind")
             value = section | value if same_part else value

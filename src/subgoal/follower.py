@@ -51,10 +51,8 @@ class Follower:
         planner: Planner,
         actor: Callable[[Observation, np.ndarray], np.ndarray],
         robots: int,
-        gives_up: bool = True,
     ) -> None:
         self.world, self.settings, self.planner, self.actor = world, settings, planner, actor
-        self.gives_up = gives_up
         self.course = Course.empty(robots, world.space.size)
         self.status = np.full(robots, "moving", object)
         self._goal: np.ndarray | None = None
@@ -87,7 +85,7 @@ class Follower:
             self._least_cost[robot], self._missed[robot] = plan.cost, self._missed[robot][-1:]
         if not len(plan.waypoints):
             self.status[robot] = "no_route"
-        elif self.gives_up and len(self._missed[robot]) >= MOST_MISSES:
+        elif len(self._missed[robot]) >= MOST_MISSES:
             self.status[robot] = "stuck"
         else:
             self.status[robot] = "moving"

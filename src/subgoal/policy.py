@@ -1,6 +1,7 @@
 """A trained policy: it plans, follows and plans again, with NumPy and no simulator."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import cast, get_args
 
 import numpy as np
@@ -18,7 +19,9 @@ class Policy:
     def __init__(self, config: Config, world: World, weights: parts.Weights, planner: Mode = "full") -> None:
         if planner not in get_args(Mode):
             raise InputError(f"unknown planner {planner!r}; choose from {', '.join(get_args(Mode))}")
-        self.config, self.world, self._mode = config, world, planner
+        self.config, self.world = config, world
+        # The agent alone has one sub-task, which lasts as long as the episode.
+        self._subtask = replace(config.subtask, patience=2**31) if planner == "none" else config.subtask
         self.cost = parts.cost_model(config, world, weights.cost)
         self._planner = parts.planner(config, world, weights.planner, self.cost, planner)
         self._actor = Actor(config.agent, world, weights.actor)
@@ -58,7 +61,7 @@ class Policy:
 
     def follower(self, robots: int) -> Follower:
         """Drives many robots at once, each as `act` would."""
-        return Follower(self.world, self.config.subtask, self._plan, self._actor, robots, self._mode != "none")
+        return Follower(self.world, self._subtask, self._plan, self._actor, robots)
 
     def _plan(self, start: np.ndarray, goal: np.ndarray, missed: np.ndarray) -> Plan:
         if not len(motion.fitting(self.world, goal, self.world.tolerance / 2)):

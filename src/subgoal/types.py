@@ -1,7 +1,7 @@
 """The values and interfaces through which the parts know each other."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -136,3 +136,15 @@ class Planner(Protocol):
 
     def __call__(self, start: np.ndarray, goal: np.ndarray, missed: np.ndarray) -> Plan:
         """Plans one task. `missed` holds sub-tasks that ran out of time: where the robot was, and its waypoint."""
+
+
+class Method(Protocol):
+    """What the loop trains. Its state is a tree of arrays and numbers, and all that it keeps between rounds."""
+
+    def init(self, rng: np.random.Generator) -> Any: ...
+
+    def improve(self, state: Any, now: Round, rng: np.random.Generator) -> tuple[Any, int, Metrics]:
+        """One round: the new state, the environment steps taken, and what happened."""
+
+    def weights(self, state: Any) -> Any:
+        """The part of the state that a policy needs."""

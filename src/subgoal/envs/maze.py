@@ -32,7 +32,7 @@ class Maze:
     def of(cls, config: Config, walls: np.ndarray | None = None) -> "Maze":
         """The maze that a config names, or its robot among the given walls."""
         if walls is None and config.map is not None:
-            walls = read_map(Path(config.map))
+            walls = read_map(Path(config.map).expanduser())
         elif walls is None:
             walls = grid.backtracker(config.maze.size, np.random.default_rng(config.maze_seed))
         if (free := np.count_nonzero(~walls)) > (most := MOST_FREE_CELLS[config.task]):
@@ -63,6 +63,16 @@ class Maze:
         poses = self.space.sample(count, rng)
         poses[:, :2] = rng.choice(np.argwhere(~self.walls)[:, ::-1], count) + rng.random((count, 2))
         return poses
+
+    def why_blocked(self, name: str, place: np.ndarray) -> str:
+        """Explains why no free pose fits a pose or position."""
+        (height, width), (x, y) = self.walls.shape, place[:2]
+        subject = f"the {name} ({', '.join(f'{value:g}' for value in place)})"
+        if 0 <= x < width and 0 <= y < height and not self.walls[int(y), int(x)]:
+            return f"{subject} has the robot touching a wall"
+        fault = "is inside a wall" if 0 <= x < width and 0 <= y < height else f"is off the {width}×{height} map"
+        swapped = 0 <= y < width and 0 <= x < height and not self.walls[int(x), int(y)]
+        return f"{subject} {fault}" + ("; with x and y swapped it is free (x is the column)" if swapped else "")
 
     def sense(self, pose: AnyArray) -> AnyArray:
         """Range readings for a batch of poses, as shares of the longest."""

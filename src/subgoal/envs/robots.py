@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from subgoal.config import MazeSettings
 from subgoal.maps.geometry import Links
 from subgoal.space import AnyArray
@@ -18,6 +20,13 @@ class Body(NamedTuple):
     """The longest chain from (x, y) to a link's centre."""
     links: Callable[[AnyArray], Links]
     """Takes poses with the axes: coordinate, end of the motion, motion."""
+
+    def outlines(self, poses: np.ndarray) -> np.ndarray:
+        """The corners of each link, for drawing. Axes: pose, link, corner, x and y."""
+        x, y, angle = (field[0].T[..., None] for field in self.links(poses.T[:, None]))
+        along, across = np.array([[1, 1, -1, -1], [1, -1, -1, 1]]) * [[self.length / 2], [self.width / 2]]
+        cos, sin = np.cos(angle), np.sin(angle)
+        return np.stack([x + along * cos - across * sin, y + along * sin + across * cos], -1)
 
 
 def point(settings: MazeSettings) -> Body:

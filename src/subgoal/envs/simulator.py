@@ -1,5 +1,8 @@
 """The maze, compiled."""
 
+from collections.abc import Callable
+from functools import cache
+
 import jax
 import numpy as np
 
@@ -9,8 +12,8 @@ from subgoal.types import Observation, Tasks
 
 
 class MazeSimulator:
-    def __init__(self, maze: Maze, tasks: Tasks) -> None:
-        self.maze, self.tasks = maze, tasks
+    def __init__(self, maze: Maze, training_tasks: Callable[[], Tasks]) -> None:
+        self.maze, self._training_tasks = maze, cache(training_tasks)
 
         @jax.jit
         def step(pose: jax.Array, action: jax.Array) -> tuple[jax.Array, jax.Array, jax.Array]:
@@ -20,8 +23,8 @@ class MazeSimulator:
         self._step = step
 
     def draw(self, count: int, rng: np.random.Generator) -> Tasks:
-        total = len(self.tasks.start)
-        return take(self.tasks, rng.choice(total, count, replace=count > total))
+        tasks = self._training_tasks()
+        return take(tasks, rng.choice(len(tasks.start), count, replace=count > len(tasks.start)))
 
     def start(self, tasks: Tasks) -> Observation:
         return Observation(tasks.start.copy(), self.maze.sense(tasks.start), tasks.goal.copy())

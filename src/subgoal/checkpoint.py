@@ -1,0 +1,61 @@
+"""Trees of arrays as safetensors. Reading fills a template, so a file supplies numbers and never code."""
+
+import dataclasses
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from subgoal.errors import InputError
+
+FORMAT = 1
+
+
+def check_format(path: Path, version: object) -> None:
+    if str(version) != str(FORMAT):
+        raise InputError(f"{path} has format version {version}; this subgoal reads version {FORMAT}")
+
+
+def encode(**trees: Any) -> bytes:
+    arrays: dict[str, np.ndarray] = {}
+
+    def keep(name: str, leaf: Any) -> None:
+        arrays[name] = np.asarray(leaf, order="C")
+
+    for name, tree in trees.items():
+        _map_leaves(keep, name, tree)
+    return safetensors.numpy.save(arrays, metadata={"format": str(FORMAT)})
+
+
+def read(path: Path, name: str, template: Any) -> Any:
+    """One of the stored trees. Its arrays may differ from the template's in length only."""
+
+    def fill(name: str, leaf: Any) -> Any:
+        array = file.get_tensor(name)
+        if array.ndim != np.ndim(leaf) or array.shape[1:] != np.shape(leaf)[1:]:
+            raise InputError(f"{path} does not fit the run's config: {name} has shape {array.shape}")
+        return array.item() if isinstance(leaf, int | float) else array
+
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            check_format(path, (file.metadata() or {}).get("format"))
+            return _map_leaves(fill, name, template)
+    except safetensors.SafetensorError as error:
+        raise InputError(f"{path} is damaged: {error}") from None
+
+
+def _map_leaves(function: Callable[[str, Any], Any], name: str, tree: Any) -> Any:
+    """Like `jax.tree.map_with_path`, which a policy must load without."""
+    if dataclasses.is_dataclass(tree):
+        fields = [field.name for field in dataclasses.fields(tree)]
+    elif hasattr(tree, "_fields"):
+        fields = tree._fields
+    elif isinstance(tree, list | tuple):
+        return type(tree)(_map_leaves(function, f"{name}.{number}", item) for number, item in enumerate(tree))
+    else:
+        return function(name, tree)
+    build: Any = type(tree)
+    return build(*(_map_leaves(function, f"{name}.{field}", getattr(tree, field)) for field in fields))

@@ -1,0 +1,212 @@
+"""The `subgoal` command. Exit codes: 0 done, 1 no route or a failed run, 2 bad input, 130 interrupted."""
+
+import contextlib
+import io
+import itertools
+import json
+import math
+import re
+import shlex
+import sys
+from dataclasses import asdict, dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tyro
+from tyro.conf import FlagCreatePairsOff, Positional
+
+from subgoal import experiment
+from subgoal.config import PRESETS, Config
+from subgoal.errors import InputError, RunError
+from subgoal.run import Run
+from subgoal.storage import RunFolder
+from subgoal.types import Mode
+
+
+@dataclass(frozen=True)
+class Train(Config):
+    """Train an agent, evaluate it and draw it."""
+
+    task: Positional[str] = field(kw_only=True)
+    """maze-point, maze-rigid or maze-snake."""
+    out: Path | None = None
+    """A new folder for the run. By default the first free name under runs/."""
+    json: FlagCreatePairsOff[bool] = False
+    """Print the results as one JSON object."""
+
+    def __call__(self) -> None:
+        settings = {name: value for name, value in asdict(self).items() if name not in ("out", "json")}
+        out = RunFolder.unused(self.out, self.task).path
+        with _resumable(out):
+            _report_training(experiment.train(out=out, **settings), self.json)
+
+
+@dataclass(frozen=True)
+class Resume:
+    """Go on from the last checkpoint."""
+
+    run: Positional[Path]
+    """A run folder."""
+    steps: int | None = None
+    """A new total of environment steps."""
+    json: FlagCreatePairsOff[bool] = False
+    """Print the results as one JSON object."""
+
+    def __call__(self) -> None:
+        with _resumable(self.run):
+            _report_training(experiment.resume(self.run, steps=self.steps), self.json)
+
+
+@dataclass(frozen=True)
+class Eval:
+    """Score a run on unseen tasks."""
+
+    run: Positional[Path]
+    """A run folder."""
+    tasks: Path | None = None
+    """A MovingAI .scen or a CSV file, in place of the run's test tasks."""
+    episodes: int | None = None
+    """How many tasks. By default the run's test tasks, or all in the file."""
+    planner: Mode = "full"
+    """The planner network with search, the network alone, or the agent alone."""
+    trajectories: Path | None = None
+    """Write every episode to this JSON file."""
+    json: FlagCreatePairsOff[bool] = False
+    """Print the results as one JSON object."""
+
+    def __call__(self) -> None:
+        results = experiment.evaluate(**{name: value for name, value in vars(self).items() if name != "json"})
+        outcomes = ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in results["outcomes"].items())
+        text = f"Success {results['success_rate']:.1%} on {results['episodes']} tasks with --planner {self.planner}"
+        print(json.dumps(results) if self.json else f"{text} ({outcomes}).\n{_spent(results)}")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Plan a route, and print its waypoints."""
+
+    run: Positional[Path]
+    """A run folder."""
+    start: tuple[float, ...]
+    """X Y, and any angles in radians."""
+    goal: tuple[float, ...]
+    """X Y, and any angles in radians."""
+    planner: Mode = "full"
+    """The planner network with search, the network alone, or a straight line."""
+    json: FlagCreatePairsOff[bool] = False
+    """Print the plan as one JSON object."""
+
+    def __call__(self) -> None:
+        run = Run.open(self.run)
+        plan = run.policy(self.planner).plan(self.start, self.goal)
+        waypoints = [[float(str(value)) for value in waypoint] for waypoint in plan.waypoints]  # shortest digits
+        if self.json:
+            cost = plan.cost if math.isfinite(plan.cost) else None
+            print(json.dumps({"status": plan.status, "waypoints": waypoints, "depths": plan.depths.tolist(), "cost": cost}))
+        if plan.status in ("start_in_wall", "goal_in_wall"):
+            end = plan.status.partition("_")[0]
+            raise InputError(run.maze.why_blocked(end, np.array(getattr(self, end))))
+        if plan.status != "ok":
+            blocked = "the planner's best crosses a wall" if waypoints else "nothing that the robot can pass joins them"
+            raise RunError(f"no route from the start to the goal: {blocked}")
+        if not self.json:
+            print(f"{len(waypoints)} waypoints, about {plan.cost:.0f} steps")
+            print(*(f"{name:>8}" for name in (*run.maze.space.names, "layer")))
+            for waypoint, depth in zip(waypoints, plan.depths, strict=True):
+                print(*(f"{value:8.3f}" for value in waypoint), f"{depth:8}")
+
+
+@dataclass(frozen=True)
+class Show:
+    """Write the pictures and the animation."""
+
+    run: Positional[Path]
+    """A run folder."""
+
+    def __call__(self) -> None:
+        print(*experiment.show(self.run), sep="\n")
+
+
+COMMANDS: dict[str, Any] = {"train": Train, "resume": Resume, "eval": Eval, "plan": Plan, "show": Show}
+
+
+def main(arguments: list[str] | None = None) -> int:
+    name, *flags = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    try:
+        if name in ("-h", "--help"):
+            lines = (f"  {command:8}{kind.__doc__}" for command, kind in COMMANDS.items())
+            print("usage: subgoal COMMAND [--help]\n", *lines, sep="\n")
+        elif name == "--version":
+            print(version("subgoal"))
+        else:
+            _parse(name, flags)()
+    except (InputError, RunError, OSError, MemoryError) as error:
+        print("subgoal:", " ".join(str(error).splitlines()), file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _parse(name: str, flags: list[str]) -> Any:
+    if name not in COMMANDS:
+        raise InputError(f"unknown command {name!r}; choose from {', '.join(COMMANDS)}")
+    default: Any = tyro.MISSING_NONPROP
+    if name == "train":  # the preset supplies the other flags' defaults, and decides which parts they belong to
+        presets = re.findall(r"(?:^| )--preset[ =](\S+)", " ".join(flags))
+        preset = PRESETS.get(presets[-1] if presets else "default", Config())
+        default = Train(**vars(preset) | {"task": tyro.MISSING})
+    markers: Any = tyro.conf.AvoidSubcommands, tyro.conf.PositionalMetavarFromFieldName
+    with contextlib.redirect_stderr(io.StringIO()) as complaint:
+        try:
+            return tyro.cli(COMMANDS[name], prog=f"subgoal {name}", args=flags, default=default, config=markers)
+        except SystemExit as stop:
+            if not stop.code:
+                raise
+    raise InputError(_one_line(complaint.getvalue()))
+
+
+def _one_line(box: str) -> str:
+    """The cause, out of the box that tyro draws round it."""
+    lines = (line.strip("│| ") for line in re.sub(r"\x1b\[[\d;]*m", "", box).splitlines()[1:])
+    cause = " ".join(itertools.takewhile(lambda line: line.strip("─-"), lines))
+    return re.sub(r"no type matching \{None\}\|(\w+) could be instantiated from \[(.*)\]\.", r"\2 is no \1", cause)
+
+
+@contextlib.contextmanager
+def _resumable(run: Path) -> Any:
+    try:
+        yield
+    except KeyboardInterrupt:
+        if RunFolder(run).exists:
+            print(f"Interrupted. To go on: subgoal resume {_quoted(run)}", file=sys.stderr)
+        raise
+
+
+def _quoted(run: Path) -> str:
+    return shlex.quote(f"./{run}" if str(run).startswith("-") else str(run))
+
+
+def _spent(results: experiment.Results) -> str:
+    return "Training took {env_steps:,} steps, {collision_checks:,} collision checks and {train_seconds:.0f} s.".format(**results)
+
+
+def _report_training(results: experiment.Results, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(results))
+        return
+    folder, success = RunFolder(Path(results["run"])), results["success_by_planner"]
+    run, (start, goal) = _quoted(folder.path), (" ".join(f"{x:g}" for x in end) for end in results["example"].values())
+    print(f"""
+Success on {results["episodes"]} unseen tasks:
+  {success["full"]:4.0%}  planner with search  (--planner full)
+  {success["policy"]:4.0%}  planner network      (--planner policy)
+  {success["none"]:4.0%}  agent alone          (--planner none)
+{_spent(results)}
+
+The run is in {folder.path}, and its pictures are in {folder.pictures}. Next:
+  subgoal eval {run} --episodes 500
+  subgoal plan {run} --start {start} --goal {goal}
+  subgoal resume {run} --steps {2 * results["env_steps"]}""")

@@ -1,0 +1,107 @@
+"""Task files: MovingAI's `.scen`, and CSV with a header."""
+
+import csv
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from subgoal import motion
+from subgoal.envs.maze import Maze
+from subgoal.errors import InputError
+from subgoal.maps import grid
+from subgoal.maps.files import read_lines
+from subgoal.types import Tasks
+
+MOST_TASKS = 100_000
+Lines = list[tuple[int, str]]
+Row = tuple[int, list[float], list[float]]
+"""A line's number, its start and its goal."""
+
+
+def read_tasks(path: Path, maze: Maze) -> Tasks:
+    """Every task in the file, in order. One that cannot be attempted is an error that names its line."""
+    lines = read_lines(path)
+    if len(lines) > MOST_TASKS + 1:
+        raise InputError(f"{path} has {len(lines):,} lines; the limit is {MOST_TASKS:,} tasks")
+    scenario = bool(lines) and re.match(r"\s*version\s+\d", lines[0][1], re.IGNORECASE)
+    try:
+        rows = list(_scenario(lines[1:], maze) if scenario else _table(lines, maze))
+        regions = grid.regions(maze.walls)
+        tasks = [_checked(row, maze, regions) for row in rows]
+    except (InputError, csv.Error) as error:
+        raise InputError(f"{path}: {error}") from None
+    if not tasks:
+        raise InputError(f"{path} holds no task")
+    return Tasks(*map(np.stack, zip(*tasks, strict=True)))
+
+
+def _scenario(lines: Lines, maze: Maze) -> Iterator[Row]:
+    for number, line in lines:
+        fields = line.split()
+        if len(fields) < 9 or not all(re.fullmatch(r"-?\d{1,9}", field) for field in fields[-7:-1]):
+            raise InputError(f"line {number}: expected bucket, map, width, height, start x y, goal x y and length")
+        width, height, *cells = map(int, fields[-7:-1])
+        if (height, width) != maze.walls.shape:
+            own = "×".join(map(str, maze.walls.shape[::-1]))
+            raise InputError(f"line {number}: the task is for a {width}×{height} map, but the run's is {own}")
+        centres = [cell + 0.5 for cell in cells]
+        yield number, centres[:2], centres[2:]
+
+
+def _table(lines: Lines, maze: Maze) -> Iterator[Row]:
+    first, delimiter, header = _header(lines)
+    columns = [_columns(header, end, maze.space.names) for end in ("start", "goal")]
+    reader = csv.reader((line + "\n" for _, line in lines[first + 1 :]), delimiter=delimiter, skipinitialspace=True)
+    for cells in reader:
+        number = lines[first + reader.line_num][0]
+        if any(cell.strip() for cell in cells[len(header) :]):
+            raise InputError(f"line {number}: {len(cells)} values, but the header has {len(header)}")
+        if any(cell.strip() for cell in cells):
+            named = dict(zip(header, cells, strict=False))
+            start, goal = ([_number(named.get(name, ""), name, number) for name in names] for names in columns)
+            yield number, start, goal
+
+
+def _header(lines: Lines) -> tuple[int, str, list[str]]:
+    """Finds the header below any title: its place, its delimiter, and its names in plain form."""
+    for place, (_, line) in enumerate(lines[:20]):
+        for delimiter in ",;\t|":
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            names = [re.sub(r"[\s_-]+", "_", cell.strip().lower()) for cell in cells]
+            if "start_x" in names:
+                return place, delimiter, names
+    raise InputError("expected a MovingAI scenario, or a CSV with the header start_x,start_y,goal_x,goal_y")
+
+
+def _columns(header: list[str], end: str, coordinates: tuple[str, ...]) -> list[str]:
+    """The columns of a start or a goal: a position, or if any angle is given, a whole pose."""
+    names = [f"{end}_{coordinate}" for coordinate in coordinates]
+    names = names if any(name in header for name in names[2:]) else names[:2]
+    for name in names:
+        if header.count(name) != 1:
+            raise InputError(f"the header must have the column {name} once, not {header.count(name)} times")
+    return names
+
+
+def _number(cell: str, name: str, line: int) -> float:
+    try:
+        return float(cell.replace(",", ".").replace("−", "-"))  # no map is large enough for a thousands separator
+    except ValueError:
+        raise InputError(f"line {line}: {name} is {cell.strip()!r}, which is not a number") from None
+
+
+def _checked(row: Row, maze: Maze, regions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    number, world = row[0], maze.world
+    try:
+        start, goal = world.space.checked("start", row[1]), world.space.checked("goal", row[2])
+        starts, goals = motion.fitting(world, start, 0), motion.fitting(world, goal, world.tolerance / 2)
+        for name, place, poses in (("start", start, starts), ("goal", goal, goals)):
+            if not len(poses):
+                raise InputError(maze.why_blocked(name, place))
+        if regions[grid.cells(starts[0])] != regions[grid.cells(goals[0])]:
+            raise InputError("no route joins the start and the goal")
+    except InputError as error:
+        raise InputError(f"line {number}: {error}") from None
+    return starts[0], goal

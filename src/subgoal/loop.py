@@ -1,0 +1,107 @@
+"""Rounds, the budget, tests and checkpoints. The loop knows no algorithm."""
+
+import math
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from subgoal.config import Config
+from subgoal.errors import RunError
+from subgoal.storage import RunFolder
+from subgoal.types import CollisionQuery, Method, Metrics, Round
+
+SECONDS_BETWEEN_CHECKPOINTS = 60
+TRAINING_STREAM = 3
+
+
+class Spent(NamedTuple):
+    """What training has used. Tests count towards none of it."""
+
+    rounds: int = 0
+    env_steps: int = 0
+    collision_checks: int = 0
+    train_seconds: float = 0.0
+
+
+def spent_on(folder: RunFolder) -> Spent:
+    return folder.restore("spent", Spent()) if folder.has_checkpoint else Spent()
+
+
+def run(
+    method: Method,
+    config: Config,
+    folder: RunFolder,
+    query: CollisionQuery,
+    test: Callable[[Any, int], Metrics],
+    on_round: Callable[[Metrics], bool],
+) -> None:
+    """Trains from the last checkpoint, if any, until the budget is spent or `on_round` returns True.
+
+    Each round's randomness depends on the seed and its number alone, so stopping and testing change nothing.
+    """
+    spent, saved_at = spent_on(folder), time.monotonic()
+    state = method.init(_stream(config, 0))
+    state = folder.restore("state", state) if spent.rounds else state
+    with folder.log(spent.rounds, spent.env_steps) as log, _deferred_interrupt() as interrupted:
+        while spent.env_steps < config.budget:
+            before = spent
+            state, spent, metrics = _round(method, config, query, state, spent)
+            due = _tests_due(config, spent) > _tests_due(config, before) or spent.rounds == 1
+            if due:
+                metrics |= test(method.weights(state), spent.env_steps)
+            log.add(metrics)
+            stop = True  # should the caller's function raise, the round is still saved
+            try:
+                stop = on_round(metrics) or interrupted.is_set()
+            finally:
+                if due or stop or time.monotonic() - saved_at > SECONDS_BETWEEN_CHECKPOINTS:
+                    folder.save(spent=spent, weights=method.weights(state), state=state)
+                    saved_at = time.monotonic()
+            if stop:
+                break
+
+
+def _round(method: Method, config: Config, query: CollisionQuery, state: Any, spent: Spent) -> tuple[Any, Spent, Metrics]:
+    left, began, calls = config.budget - spent.env_steps, time.monotonic(), query.calls
+    cosine = (1 + math.cos(math.pi * spent.env_steps / config.budget)) / 2
+    now = Round(min(config.round_steps, left), config.final_rate + (1 - config.final_rate) * cosine, left <= config.round_steps)
+    state, steps, metrics = method.improve(state, now, _stream(config, spent.rounds + 1))
+    if broken := [name for name, value in metrics.items() if not math.isfinite(value)]:
+        raise RunError(f"{broken[0]} is not finite after {spent.env_steps + steps:,} steps; try a lower learning rate")
+    checks, seconds = query.calls - calls, time.monotonic() - began
+    spent = Spent(spent.rounds + 1, spent.env_steps + steps, spent.collision_checks + checks, spent.train_seconds + seconds)
+    return state, spent, spent._asdict() | metrics
+
+
+def _stream(config: Config, number: int) -> np.random.Generator:
+    return np.random.default_rng([config.seed, TRAINING_STREAM, number])
+
+
+def _tests_due(config: Config, spent: Spent) -> int:
+    return spent.env_steps * config.evaluations // config.budget
+
+
+@contextmanager
+def _deferred_interrupt() -> Iterator[threading.Event]:
+    """Holds the first Ctrl-C back until the block ends, so that the round is finished and saved. A second goes through."""
+    pressed = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield pressed
+        return
+
+    def defer(*_: object) -> None:
+        pressed.set()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    previous = signal.signal(signal.SIGINT, defer)
+    try:
+        yield pressed
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    if pressed.is_set():
+        raise KeyboardInterrupt

@@ -1,0 +1,108 @@
+"""The still pictures. They use no pyplot, so they need no display and disturb no notebook."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import LinearSegmentedColormap, ListedColormap
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
+
+from subgoal.envs.maze import Maze
+from subgoal.envs.render import FLOOR, GOAL, ROBOT, START, TRAIL, WALL, WAYPOINT
+from subgoal.evaluation import Episode
+from subgoal.types import Metrics
+
+FADING = LinearSegmentedColormap.from_list("fading", [ROBOT, "#3f83bd", TRAIL])
+BLOCKED = "#cc3377"
+LAYERS = (2, 3, 4, None)
+"""The layers drawn; None is the leaves."""
+
+
+def curve(task: str, metrics: list[Metrics]) -> Figure:
+    figure = Figure((6.4, 3.6), layout="constrained")
+    axes = figure.subplots()
+    tests = np.array([(row["env_steps"], row["success_rate"]) for row in metrics if "success_rate" in row])
+    axes.plot(*tests.reshape(-1, 2).T, "o-", color=ROBOT, clip_on=False)
+    axes.set(title=task, xlabel="environment steps", ylabel="success on unseen tasks", xlim=(0, None), ylim=(0, 1))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
+    return figure
+
+
+def paths(maze: Maze, episodes: list[Episode]) -> Figure:
+    """The body along each path, dark at the start and light at the end."""
+    figure, columns = Figure((8.4, 8.4 * _aspect(maze) + 0.9), layout="constrained"), min(len(episodes), 2)
+    for number, episode in enumerate(episodes, 1):
+        axes, states = figure.add_subplot(-(-len(episodes) // columns), columns, number), episode.states
+        _map(axes, maze, episode.start, episode.goal)
+        shown = np.unique(np.r_[0 : len(states) : 4 if maze.body.length else 2, len(states) - 1])
+        colours = FADING(shown / len(states))
+        if maze.body.length:
+            links = maze.body.outlines(states[shown])
+            colours = np.repeat(colours, links.shape[1], 0)
+            bodies = PolyCollection(list(links.reshape(-1, 4, 2)), facecolors=colours, edgecolors=FLOOR, linewidths=0.3)
+            axes.add_collection(bodies)
+        else:
+            axes.scatter(*states[shown].T, s=7, c=colours, linewidths=0)
+        axes.set_title(f"{episode.outcome.replace('_', ' ')} after {len(states) - 1} steps", fontsize=10)
+    _legend(figure)
+    return figure
+
+
+def trees(maze: Maze, history: list[dict[str, Any]]) -> Figure:
+    """The network's own tree for one task: a row for each moment of training, a column for each layer."""
+    moments = [history[number] for number in sorted({0, min(1, len(history) - 1), len(history) - 1})] if history else []
+    rows, height = max(len(moments), 1), 2.5 * _aspect(maze)
+    figure = Figure((10.4, rows * (height + 0.9) + 0.8))
+    margins = {"left": 0.06, "right": 0.99, "top": 1 - 0.35 / figure.get_figheight(), "bottom": 0.8 / figure.get_figheight()}
+    cells = figure.subplots(2 * rows, len(LAYERS), height_ratios=[height, 0.4] * rows, gridspec_kw=margins | {"hspace": 0.2, "wspace": 0.14})
+    for column, layer in enumerate(LAYERS):
+        costs = [_layer(cells[2 * row, column], maze, tree, layer) for row, tree in enumerate(moments)]
+        bins = np.linspace(0, max((cost.max() for cost in costs), default=0) * 1.05 + 1, 21)
+        for axes, cost in zip(cells[1::2, column], costs, strict=False):
+            axes.stairs(np.histogram(cost, bins)[0], bins, fill=True, color=WAYPOINT)
+            axes.spines[["top", "right"]].set_visible(False)
+            axes.yaxis.set_major_locator(MaxNLocator(1, integer=True))
+            axes.xaxis.set_major_locator(MaxNLocator(4))
+            axes.tick_params(labelsize=7, length=2, pad=1)
+        cells[0, column].set_title("leaves" if layer is None else f"layer {layer}")
+        cells[-1, column].set_xlabel("sub-task cost, in predicted steps", fontsize=8)
+    for axes, tree in zip(cells[::2, 0], moments, strict=False):
+        axes.set_ylabel(f"after {tree['env_steps']:,} steps")
+    _legend(figure, Line2D([], [], color=BLOCKED, label="sub-task with a leaf through a wall"))
+    return figure
+
+
+def _layer(axes: Axes, maze: Maze, tree: dict[str, Any], layer: int | None) -> np.ndarray:
+    """Draws a layer, and returns the cost of each of its sub-tasks: the sum over the leaves below it."""
+    waypoints, depths = np.array(tree["waypoints"]), np.array(tree["depths"])
+    kept = np.flatnonzero(depths <= (layer or depths.max()))
+    points, free = waypoints[kept, :2], np.logical_and.reduceat(tree["free"], kept[:-1])
+    _map(axes, maze, waypoints[0], waypoints[-1])
+    segments = list(np.stack([points[:-1], points[1:]], 1))
+    axes.add_collection(LineCollection(segments, colors=np.where(free, "#3f83bd", BLOCKED).tolist(), linewidths=1.3))
+    axes.scatter(*points[1:-1].T, s=22 if layer else 7, color=WAYPOINT, linewidths=0, zorder=3)
+    return np.add.reduceat(tree["steps"], kept[:-1])
+
+
+def _aspect(maze: Maze) -> float:
+    return float(np.clip(maze.walls.shape[0] / maze.walls.shape[1], 0.3, 1.5))
+
+
+def _map(axes: Axes, maze: Maze, start: np.ndarray, goal: np.ndarray) -> None:
+    height, width = maze.walls.shape
+    colours = ListedColormap([FLOOR, WALL])
+    axes.imshow(maze.walls, colours, vmin=0, vmax=1, extent=(0, width, height, 0), interpolation="nearest")
+    axes.scatter([start[0], goal[0]], [start[1], goal[1]], s=60, c=[START, GOAL], edgecolors=FLOOR, zorder=4)
+    axes.set(xticks=[], yticks=[], xlim=(0, width), ylim=(height, 0))
+
+
+def _legend(figure: Figure, *more: Line2D) -> None:
+    ends = [Line2D([], [], marker="o", ls="", color=colour, label=name) for name, colour in (("start", START), ("goal", GOAL))]
+    place = "outside lower center" if figure.get_constrained_layout() else "lower center"
+    figure.legend(handles=[*ends, *more], loc=place, ncols=3, frameon=False)

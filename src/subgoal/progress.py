@@ -1,0 +1,30 @@
+"""The progress bar, on standard error."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
+
+from subgoal.types import Metrics
+
+
+@contextmanager
+def progress_bar(task: str, done: int, budget: int, shown: bool) -> Iterator[Callable[[Metrics], None]]:
+    """Gives a function to call with each round's metrics. Where there is no terminal it prints a line for each test."""
+    console = Console(stderr=True, quiet=not shown, highlight=False)
+    steps = TextColumn("{task.completed:,.0f}/{task.total:,.0f} steps  success {task.fields[success]}")
+    columns = task, BarColumn(), steps, TimeElapsedColumn(), "left", TimeRemainingColumn()
+    with Progress(*columns, console=console, disable=not console.is_terminal, redirect_stdout=False) as bar:
+        line = bar.add_task(task, total=budget, completed=done, success="–")
+
+        def show(metrics: Metrics) -> None:
+            bar.update(line, completed=metrics["env_steps"])
+            if "success_rate" in metrics:
+                bar.update(line, success=f"{metrics['success_rate']:.0%}")
+                if not console.is_terminal:
+                    left = bar.tasks[0].time_remaining
+                    text = f"{metrics['env_steps']:,}/{budget:,} steps  success {metrics['success_rate']:.0%}"
+                    console.print(f"{task}  {text}" + (f"  {left:.0f} s left" if left else ""))
+
+        yield show

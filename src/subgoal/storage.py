@@ -1,0 +1,188 @@
+"""The run folder. Nothing else knows its layout, and nothing in it depends on where it lies."""
+
+import csv
+import io
+import itertools
+import json
+import os
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import filelock
+import numpy as np
+
+from subgoal import checkpoint
+from subgoal.config import Config, parse
+from subgoal.errors import InputError
+from subgoal.maps.files import as_text, read_map
+from subgoal.types import Metrics
+
+FILES = "config.json", "versions.json", "map.txt", "checkpoint.safetensors", "metrics.csv", "results.json"
+PACKAGES = "subgoal", "jax", "jaxlib", "equinox", "optax", "numpy", "scipy", "gymnasium"
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """A crash at any moment leaves the old file or the new one."""
+    draft = path.with_name(path.name + ".partial")
+    try:
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _json(value: Any) -> bytes:
+    return (json.dumps(value, indent=2) + "\n").encode()
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @classmethod
+    def unused(cls, out: str | Path | None, task: str) -> "RunFolder":
+        """Where a new run may go: `out`, or else the first free name under runs/."""
+        if out is None:
+            names = (Path("runs", task if number == 1 else f"{task}-{number}") for number in itertools.count(1))
+            return cls(next(path for path in names if not path.exists()))
+        path = Path(out).expanduser()
+        if path.exists() and (not path.is_dir() or any(path.iterdir())):
+            raise InputError(f"{path} already exists; choose another --out, or use 'subgoal resume' if it is a run")
+        return cls(path)
+
+    @classmethod
+    def existing(cls, run: str | Path) -> "RunFolder":
+        folder = cls(Path(run).expanduser())
+        if not folder.exists:
+            raise InputError(f"{folder.path} is not a run folder: it has no config.json")
+        return folder
+
+    @property
+    def exists(self) -> bool:
+        return (self.path / "config.json").is_file()
+
+    def create(self, config: Config, walls: np.ndarray) -> None:
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            with (self.path / "map.txt").open("x") as file:  # fails if another process chose this folder too
+                file.write(as_text(walls))
+        except OSError as error:
+            raise InputError(f"cannot make a run in {self.path}: {error.strerror}") from None
+        self.write_config(config)
+        versions = {"python": platform.python_version()} | {name: version(name) for name in PACKAGES}
+        write_atomically(self.path / "versions.json", _json(versions))
+
+    def owns(self, path: Path) -> bool:
+        """Whether a path is one of the run's own files."""
+        return any(path.resolve() == (self.path / name).resolve() for name in FILES)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keeps a second trainer out. The lock ends with the process, however that ends."""
+        try:
+            with filelock.FileLock(self.path / ".lock", timeout=0):
+                yield
+        except filelock.Timeout:
+            raise InputError(f"another process is training {self.path}") from None
+
+    def write_config(self, config: Config) -> None:
+        write_atomically(self.path / "config.json", _json({"format": checkpoint.FORMAT} | asdict(config)))
+
+    def config(self) -> Config:
+        path = self.path / "config.json"
+        try:
+            values = dict(json.loads(path.read_bytes()))
+        except (ValueError, TypeError) as error:
+            raise InputError(f"{path} is damaged: {error}") from None
+        checkpoint.check_format(path, values.pop("format", None))
+        return parse(values)
+
+    def walls(self) -> np.ndarray:
+        return read_map(self.path / "map.txt")
+
+    @property
+    def has_checkpoint(self) -> bool:
+        return self._checkpoint.exists()
+
+    def save(self, **trees: Any) -> None:
+        write_atomically(self._checkpoint, checkpoint.encode(**trees))
+
+    def restore(self, name: str, template: Any) -> Any:
+        if not self.has_checkpoint:
+            raise InputError(f"{self.path} has no checkpoint yet; 'subgoal resume' trains it")
+        return checkpoint.read(self._checkpoint, name, template)
+
+    def metrics(self, rounds: int) -> list[Metrics]:
+        """The log of the first `rounds` rounds. A killed run may have logged more than its checkpoint holds."""
+        path = self.path / "metrics.csv"
+        try:
+            rows = csv.DictReader(path.read_text("utf-8-sig").splitlines()[: rounds + 1] if path.exists() else [])
+            return [{name: float(value) for name, value in row.items() if value} for row in rows]
+        except (ValueError, TypeError) as error:
+            raise InputError(f"{path} is damaged: {error}") from None
+
+    @contextmanager
+    def log(self, rounds: int, env_steps: int) -> Iterator["Log"]:
+        """Opens the logs to go on from a checkpoint, dropping whatever came after it."""
+        from tensorboardX import SummaryWriter  # slow to import, and only training needs it
+
+        with SummaryWriter(str(self.path / "tensorboard"), purge_step=env_steps + 1) as board:
+            yield Log(self.path / "metrics.csv", self.metrics(rounds), board)
+
+    def trees(self, env_steps: int) -> list[dict[str, Any]]:
+        """The example task's trees, up to a checkpoint."""
+        paths = sorted((self.path / "trees").glob("*.json"))
+        return [tree for path in paths if (tree := json.loads(path.read_bytes()))["env_steps"] <= env_steps]
+
+    def add_tree(self, tree: dict[str, Any]) -> None:
+        (self.path / "trees").mkdir(exist_ok=True)
+        write_atomically(self.path / "trees" / f"{tree['env_steps']:010}.json", json.dumps(tree).encode())
+
+    def write_results(self, results: dict[str, Any]) -> None:
+        write_atomically(self.path / "results.json", _json(results))
+
+    @property
+    def pictures(self) -> Path:
+        return self.path / "pictures"
+
+    @property
+    def _checkpoint(self) -> Path:
+        return self.path / "checkpoint.safetensors"
+
+
+class Log:
+    """Writes each round's metrics as a row of a CSV file, and for TensorBoard."""
+
+    def __init__(self, path: Path, rows: list[Metrics], board: Any) -> None:
+        self._path, self._rows, self._board = path, rows, board
+        self._columns: dict[str, float] = {}
+
+    def add(self, metrics: Metrics) -> None:
+        self._rows.append(metrics)
+        if metrics.keys() <= self._columns.keys():
+            with self._path.open("a", newline="") as file:
+                csv.DictWriter(file, list(self._columns)).writerow(self._cells(metrics))
+        else:
+            self._rewrite()
+        for name, value in metrics.items():
+            self._board.add_scalar(name, value, int(metrics["env_steps"]))
+
+    def _rewrite(self) -> None:
+        self._columns = {name: value for row in self._rows for name, value in row.items()}
+        text = io.StringIO()
+        writer = csv.DictWriter(text, list(self._columns))
+        writer.writeheader()
+        writer.writerows(map(self._cells, self._rows))
+        write_atomically(self._path, text.getvalue().encode())
+
+    @staticmethod
+    def _cells(metrics: Metrics) -> dict[str, str]:
+        return {name: f"{value:.0f}" if value == int(value) else f"{value:.6g}" for name, value in metrics.items()}
