@@ -11,4 +11,6 @@ from subgoal.types import Plan
 __all__ = ["InputError", "Plan", "Policy", "RunError", "evaluate", "load", "resume", "show", "train"]
 
 for _task in DEFAULT_STEPS:
-    gymnasium.register(f"subgoal/{_task.title().replace('-', '')}-v0", "subgoal.envs.goal_env:MazeEnv", kwargs={"task": _task})
+    gymnasium.register(
+        f"subgoal/{_task.title().replace('-', '')}-v0", "subgoal.envs.goal_env:MazeEnv", kwargs={"task": _task}
+    )

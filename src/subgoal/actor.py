@@ -12,7 +12,9 @@ HORIZON = 26.0
 """In steps. With the local view, a waypoint further off looks like one at this distance."""
 
 
-def view(settings: AgentSettings, world: World, pose: np.ndarray, senses: np.ndarray, waypoint: np.ndarray) -> np.ndarray:
+def view(
+    settings: AgentSettings, world: World, pose: np.ndarray, senses: np.ndarray, waypoint: np.ndarray
+) -> np.ndarray:
     """The agent's input. The local view holds no position, so what is learned in one corridor serves in all."""
     space, senses = world.space, 3 * senses - 1.5
     if settings.view == "absolute":

@@ -2,7 +2,6 @@
 
 import contextlib
 import io
-import itertools
 import json
 import math
 import re
@@ -104,7 +103,11 @@ class Plan:
         waypoints = [[float(str(value)) for value in waypoint] for waypoint in plan.waypoints]  # shortest digits
         if self.json:
             cost = plan.cost if math.isfinite(plan.cost) else None
-            print(json.dumps({"status": plan.status, "waypoints": waypoints, "depths": plan.depths.tolist(), "cost": cost}))
+            print(
+                json.dumps(
+                    {"status": plan.status, "waypoints": waypoints, "depths": plan.depths.tolist(), "cost": cost}
+                )
+            )
         if plan.status in ("start_in_wall", "goal_in_wall"):
             end = plan.status.partition("_")[0]
             raise InputError(run.maze.why_blocked(end, np.array(getattr(self, end))))
@@ -170,9 +173,9 @@ def _parse(name: str, flags: list[str]) -> Any:
 
 def _one_line(box: str) -> str:
     """The cause, out of the box that tyro draws round it."""
-    lines = (line.strip("│| ") for line in re.sub(r"\x1b\[[\d;]*m", "", box).splitlines()[1:])
-    cause = " ".join(itertools.takewhile(lambda line: line.strip("─-"), lines))
-    return re.sub(r"no type matching \{None\}\|(\w+) could be instantiated from \[(.*)\]\.", r"\2 is no \1", cause)
+    plain = re.sub(r"\x1b\[[\d;]*m|[│|](?=\s|$)", "", box).split("\n", 1)[-1]  # less colours, sides and title
+    cause = " ".join(next((part for part in re.split(r"[─-]{5,}", plain) if part.strip()), "").split())
+    return re.sub(r"no type matching \{None\}\|(\w+) could be instantiated from \[(.*?)\].*", r"\2 is no \1", cause)
 
 
 @contextlib.contextmanager
@@ -190,7 +193,9 @@ def _quoted(run: Path) -> str:
 
 
 def _spent(results: experiment.Results) -> str:
-    return "Training took {env_steps:,} steps, {collision_checks:,} collision checks and {train_seconds:.0f} s.".format(**results)
+    return "Training took {env_steps:,} steps, {collision_checks:,} collision checks and {train_seconds:.0f} s.".format(
+        **results
+    )
 
 
 def _report_training(results: experiment.Results, as_json: bool) -> None:

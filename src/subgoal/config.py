@@ -92,7 +92,7 @@ class AgentSettings:
     """Units in each of two hidden layers."""
     batch: Size = 200
     """Transitions in an update."""
-    learning_rate: Rate = 1e-3
+    learning_rate: Rate = 3e-3
     """For Adam, at the start of the run."""
     updates_per_step: Annotated[float, Interval(gt=0, le=100)] = 0.125
     """Critic updates for each environment step."""
@@ -189,7 +189,7 @@ class LandmarkPlannerSettings:
     """Landmarks that each new one is joined to."""
     slack: Annotated[float, Interval(ge=0, lt=1)] = 0.05
     """Search keeps the network's leaves unless it finds a way cheaper by this share."""
-    width: Size = 128
+    width: Size = 192
     """Units in each of two hidden layers."""
     groups: Annotated[int, Interval(ge=1, le=64)] = 4
     """The network's distance is a sum of this many Euclidean ones."""
@@ -201,7 +201,7 @@ class LandmarkPlannerSettings:
     """Updates in each lesson."""
     learning_rate: Rate = 3e-3
     """For Adam, at the start of the run."""
-    hubs: Annotated[int, Interval(ge=2, le=4096)] = 192
+    hubs: Annotated[int, Interval(ge=2, le=4096)] = 256
     """Landmarks that search measures from in each lesson; the lesson's tasks run between them."""
 
 
@@ -231,13 +231,15 @@ class MasterySettings:
     kind: Literal["mastery"] = "mastery"
     robots: Size = 64
     """Robots that train at once."""
-    explorers: Share = 0.25
+    explorers: Share = 0.4
     """Share of them that try random nearby goals."""
     spread: Positive = 9.0
     """Typical distance of those goals."""
     lifetime: Count = 200
     """Steps after which a robot is given a new task."""
-    levels: Annotated[int, Interval(ge=1, le=8)] = 4
+    explorer_lifetime: Count = 50
+    """The same for explorers. Starts are often cramped, and so worth practising."""
+    levels: Annotated[int, Interval(ge=1, le=8)] = 3
     """Layers to train on, counted from the leaves."""
     mastery: Share = 0.8
     """Success on one layer that opens the next."""
@@ -325,7 +327,7 @@ PRESETS: dict[str, Config] = {
             task_reward=1.0,
             clip_values=False,
             value_scale=1.0,
-            temperature=1.0,
+            temperature=0.001,
             entropy=-1.0,
         ),
         cost=StepCostSettings(),

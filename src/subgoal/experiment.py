@@ -145,7 +145,9 @@ def _trajectory_file(run: Run, file: str | Path, tasks: str | Path | None) -> Pa
     """Checked before any episode is played. It must not replace anything that the evaluation reads."""
     path = Path(file).expanduser()
     if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"cannot write {path}: " + ("it is a folder" if path.is_dir() else "its folder does not exist"))
+        raise InputError(
+            f"cannot write {path}: " + ("it is a folder" if path.is_dir() else "its folder does not exist")
+        )
     if run.folder.owns(path) or (tasks and path.resolve() == Path(tasks).expanduser().resolve()):
         raise InputError(f"the trajectories would overwrite {path}; choose another name")
     return path

@@ -64,12 +64,12 @@ class Follower:
         arrived = self.world.space.distance(seen.pose, seen.goal) <= self.world.tolerance
         new_goal = np.ones_like(active) if self._goal is None else (seen.goal != self._goal).any(-1)
         self._goal = seen.goal.copy()
-        for robot in np.flatnonzero(active & ~arrived & (new_goal | (self.status == "arrived"))):
+        for robot in np.flatnonzero(active & ~arrived & (new_goal | (self.status == "arrived"))).tolist():
             self._missed[robot], self._least_cost[robot] = [], np.inf
             self._plan(robot, seen)
         self.status[arrived] = "arrived"
         reached, late = self.course.outcome(self.world, self.settings, seen.pose)
-        for robot in np.flatnonzero(active & (self.status == "moving") & (reached | late)):
+        for robot in np.flatnonzero(active & (self.status == "moving") & (reached | late)).tolist():
             if len(self.course.ahead[robot]) and (reached[robot] or not self.settings.replan):
                 self.course.advance(robot)
             elif self.course.clock[robot] >= self.course.patience[robot]:

@@ -66,15 +66,21 @@ def run(
                 break
 
 
-def _round(method: Method, config: Config, query: CollisionQuery, state: Any, spent: Spent) -> tuple[Any, Spent, Metrics]:
+def _round(
+    method: Method, config: Config, query: CollisionQuery, state: Any, spent: Spent
+) -> tuple[Any, Spent, Metrics]:
     left, began, calls = config.budget - spent.env_steps, time.monotonic(), query.calls
     cosine = (1 + math.cos(math.pi * spent.env_steps / config.budget)) / 2
-    now = Round(min(config.round_steps, left), config.final_rate + (1 - config.final_rate) * cosine, left <= config.round_steps)
+    now = Round(
+        min(config.round_steps, left), config.final_rate + (1 - config.final_rate) * cosine, left <= config.round_steps
+    )
     state, steps, metrics = method.improve(state, now, _stream(config, spent.rounds + 1))
     if broken := [name for name, value in metrics.items() if not math.isfinite(value)]:
         raise RunError(f"{broken[0]} is not finite after {spent.env_steps + steps:,} steps; try a lower learning rate")
     checks, seconds = query.calls - calls, time.monotonic() - began
-    spent = Spent(spent.rounds + 1, spent.env_steps + steps, spent.collision_checks + checks, spent.train_seconds + seconds)
+    spent = Spent(
+        spent.rounds + 1, spent.env_steps + steps, spent.collision_checks + checks, spent.train_seconds + seconds
+    )
     return state, spent, spent._asdict() | metrics
 
 
@@ -88,7 +94,7 @@ def _tests_due(config: Config, spent: Spent) -> int:
 
 @contextmanager
 def _deferred_interrupt() -> Iterator[threading.Event]:
-    """Holds the first Ctrl-C back until the block ends, so that the round is finished and saved. A second goes through."""
+    """Holds the first Ctrl-C back, so that the round is finished and saved. A second goes through."""
     pressed = threading.Event()
     if threading.current_thread() is not threading.main_thread():
         yield pressed

@@ -28,10 +28,17 @@ class Robots:
     @classmethod
     def waiting(cls, seen: Observation, most_patience: int) -> "Robots":
         count, size = seen.pose.shape
-        flags, counters = np.zeros((2, count), bool), np.zeros((2, count), int)
-        trail = np.zeros((count, most_patience, size), np.float32)
-        course = Course.empty(count, size)
-        return cls(seen, course, *flags, np.ones(count, np.float32), *counters, trail, np.full(count, -1))
+        return cls(
+            seen,
+            Course.empty(count, size),
+            busy=np.zeros(count, bool),
+            reached=np.zeros(count, bool),
+            worth=np.ones(count, np.float32),
+            episode=np.zeros(count, int),
+            age=np.zeros(count, int),
+            trail=np.zeros((count, most_patience, size), np.float32),
+            contact_at=np.full(count, -1),
+        )
 
     def restart(self, simulator: Simulator, which: np.ndarray, tasks: Tasks) -> None:
         self.seen = Observation(*(column.copy() for column in self.seen))
@@ -59,8 +66,8 @@ def collect(
     steps: int,
 ) -> tuple[Transitions, Attempts]:
     """Moves the robots for `steps` steps in all, or until `direct` leaves them all waiting."""
-    transitions, attempts = ([empty] for empty in no_experience(world))
-    episodes = [np.zeros(0, int)]
+    empty = no_experience(world)
+    transitions, attempts, episodes = [empty[0]], [empty[1]], [np.zeros(0, int)]
     while steps:
         direct(robots)
         moving = np.flatnonzero(robots.busy)[:steps]
@@ -98,7 +105,9 @@ def _close(robots: Robots, ended: np.ndarray, reached: np.ndarray) -> Attempts:
     won = reached[attempt] & (step > robots.contact_at[robot])
     robots.busy[ended], robots.reached[ended], robots.contact_at[ended] = False, reached, -1
     left = (taken[attempt] - step).astype(np.float32)
-    return Attempts(robots.trail[robot, step], robots.course.waypoint[robot], robots.seen.pose[robot], left, won, step == 0)
+    return Attempts(
+        robots.trail[robot, step], robots.course.waypoint[robot], robots.seen.pose[robot], left, won, step == 0
+    )
 
 
 def _by_episode(transitions: Transitions, episodes: np.ndarray) -> Transitions:

@@ -71,7 +71,9 @@ class Space:
             if self.wraps[axis] and not low <= pose[axis] <= high:
                 pose[axis] = (pose[axis] - low) % (high - low) + low
             if not low - 1e-3 <= pose[axis] <= high + 1e-3:  # leeway for a limit typed with few digits
-                raise InputError(f"the {name}'s {self.names[axis]} must be within {low:.4g} to {high:.4g}, not {pose[axis]:g}")
+                raise InputError(
+                    f"the {name}'s {self.names[axis]} must be within {low:.4g} to {high:.4g}, not {pose[axis]:g}"
+                )
             pose[axis] = min(max(pose[axis], low), high)
         return pose.astype(np.float32)
 

@@ -19,7 +19,7 @@ from subgoal.types import Tasks
 GoalObservation = dict[str, np.ndarray]
 
 
-class MazeEnv(gymnasium.Env[GoalObservation, np.ndarray]):
+class MazeEnv(gymnasium.Env[Any, np.ndarray]):
     """An episode ends at the goal, or is truncated at its task's step limit. `settings` are those of `MazeSettings`."""
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 30}  # noqa: RUF012
@@ -70,7 +70,9 @@ class MazeEnv(gymnasium.Env[GoalObservation, np.ndarray]):
         return self._observe(), arrived - 1.0, arrived, bool(not arrived and len(self._trail) > self._limit), info
 
     def compute_terminated(self, achieved_goal: np.ndarray, desired_goal: np.ndarray, info: Any) -> np.ndarray:
-        return self.maze.space.distance(np.asarray(achieved_goal), np.asarray(desired_goal)) <= self.maze.world.tolerance
+        return (
+            self.maze.space.distance(np.asarray(achieved_goal), np.asarray(desired_goal)) <= self.maze.world.tolerance
+        )
 
     def compute_truncated(self, achieved_goal: np.ndarray, desired_goal: np.ndarray, info: Any) -> np.ndarray:
         return np.zeros(np.shape(achieved_goal)[:-1], bool)

@@ -120,7 +120,7 @@ class Clearance:
 
     def scatter(self, spacing: float, rng: np.random.Generator) -> np.ndarray:
         maze = self.maze
-        per_cell = max(1, (spacing * maze.settings.step) ** -2) * 3 * maze.space.size ** 2.5
+        per_cell = max(1, (spacing * maze.settings.step) ** -2) * 3 * maze.space.size**2.5
         poses = maze.sample(int(per_cell * np.count_nonzero(~maze.walls)), rng)
         clearance = self(poses, poses)
         order = np.argsort(-clearance, kind="stable")

@@ -5,7 +5,15 @@ from PIL import Image, ImageDraw
 
 from subgoal.envs.maze import Maze
 
-WALL, FLOOR, ROBOT, TRAIL, WAYPOINT, START, GOAL = "#2f3640", "#fbfaf7", "#14375e", "#9cc3e4", "#e69f00", "#009e73", "#d55e00"
+WALL, FLOOR, ROBOT, TRAIL, WAYPOINT, START, GOAL = (
+    "#2f3640",
+    "#fbfaf7",
+    "#14375e",
+    "#9cc3e4",
+    "#e69f00",
+    "#009e73",
+    "#d55e00",
+)
 SIDE = 480
 OVERSAMPLING = 2
 

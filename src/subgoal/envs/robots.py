@@ -30,7 +30,11 @@ class Body(NamedTuple):
 
 
 def point(settings: MazeSettings) -> Body:
-    return Body(("x", "y"), 0.0, 0.0, 0.0, lambda pose: Links(*pose[:, :, None], 0 * pose[0, :, None]))
+    def links(pose: AnyArray) -> Links:
+        x, y = pose[:, :, None]
+        return Links(x, y, 0 * x)
+
+    return Body(("x", "y"), 0.0, 0.0, 0.0, links)
 
 
 def rigid(settings: MazeSettings) -> Body:

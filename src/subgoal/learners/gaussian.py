@@ -18,10 +18,10 @@ from subgoal.types import Attempts, Cost, Lesson, Metrics, World
 
 
 class Trees(NamedTuple):
-    features: jax.Array  # waypoint, task, sample, feature
-    offsets: jax.Array  # inner node, task, sample, pose
-    log_probability: jax.Array  # task, sample; under the planner that drew them
-    advantage: jax.Array  # task, sample
+    features: AnyArray  # waypoint, task, sample, feature
+    offsets: AnyArray  # inner node, task, sample, pose
+    log_probability: AnyArray  # task, sample; under the planner that drew them
+    advantage: AnyArray  # task, sample
 
 
 def log_policy(net: MLP, left: AnyArray, right: AnyArray, offset: AnyArray) -> AnyArray:

@@ -137,6 +137,9 @@ class LandmarkLearner:
             for judge, (outward, inward) in enumerate([(critic.outward, critic.inward), (believed, believed)]):
                 costs = split_cost(outward[start[batch]], inward[goal[batch]])
                 shortlists[judge, batch] = np.argpartition(costs, length)[:, :length]
+        # Each task needs a candidate that can be reached, and a small region may have too few to fill a list.
+        reachable = critic.outward[start[:, None], shortlists[0]] < UNREACHABLE
+        shortlists[0] = np.where(reachable, shortlists[0], critic.hubs[start, None])
         return shortlists
 
     def _batches(
@@ -156,6 +159,9 @@ class LandmarkLearner:
         start, goal = tasks[0][task], tasks[1][task]
         listed = shortlists[:, task, rng.integers(shortlists.shape[-1], size=shape)]
         candidates = np.concatenate([*listed, rng.integers(len(features), size=shape)], 1)
-        halves = critic.outward[start[..., None], candidates[:, None]], critic.inward[goal[..., None], candidates[:, None]]
+        halves = (
+            critic.outward[start[..., None], candidates[:, None]],
+            critic.inward[goal[..., None], candidates[:, None]],
+        )
         poses = np.concatenate([critic.hubs[start], critic.hubs[goal], candidates], 1)
         return Batch(features[poses], split_cost(*halves), critic.outward[start, critic.hubs[goal]])

@@ -8,6 +8,8 @@ import jax
 import numpy as np
 import optax
 
+from subgoal.space import AnyArray
+
 Model = TypeVar("Model")
 ADAM = optax.scale_by_adam()
 
@@ -24,7 +26,7 @@ def learner(model: Model) -> Learner[Model]:
 
 
 def descend(
-    state: Learner[Model], rate: jax.Array, loss: Callable[..., jax.Array], *args: Any
+    state: Learner[Model], rate: AnyArray, loss: Callable[..., jax.Array], *args: Any
 ) -> tuple[Learner[Model], jax.Array]:
     """One step of Adam on `loss(model, *args)`. Also returns the loss."""
     value, gradient = jax.value_and_grad(loss)(state.model, *args)
@@ -34,7 +36,7 @@ def descend(
 
 @eqx.filter_jit
 def fit(
-    state: Learner[Model], rate: jax.Array, loss: Callable[..., jax.Array], batches: Any, *args: Any
+    state: Learner[Model], rate: AnyArray, loss: Callable[..., jax.Array], batches: Any, *args: Any
 ) -> tuple[Learner[Model], jax.Array]:
     """A step on `loss(model, batch, *args)` for each batch along the first axis. Also returns the mean loss."""
     state, losses = jax.lax.scan(lambda state, batch: descend(state, rate, loss, batch, *args), state, batches)

@@ -1,6 +1,7 @@
 """Goal-conditioned soft actor-critic (Eq. 1–4), with hindsight."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import equinox as eqx
@@ -15,6 +16,7 @@ from subgoal.learners.optim import Learner, descend, learner, on_host
 from subgoal.networks import MLP, gaussian, mlp
 from subgoal.replay import Replay, take
 from subgoal.rollout import no_experience
+from subgoal.space import AnyArray
 from subgoal.types import Metrics, Transitions, World
 
 CYCLES = 25
@@ -25,7 +27,7 @@ Critics = tuple[MLP, ...]
 class Networks(eqx.Module):
     actor: Learner[MLP]
     critics: Learner[Critics]
-    log_temperature: Learner[jax.Array]
+    log_temperature: Learner[AnyArray]
     targets: Critics
     average_actor: MLP
 
@@ -37,12 +39,12 @@ class AgentState(eqx.Module):
 
 
 class Batch(NamedTuple):
-    features: jax.Array
-    action: jax.Array
-    reward: jax.Array
-    next_features: jax.Array
-    terminated: jax.Array  # arrival only: a time-out says nothing about the state, so it is bootstrapped
-    next_noise: jax.Array
+    features: AnyArray
+    action: AnyArray
+    reward: AnyArray
+    next_features: AnyArray
+    terminated: AnyArray  # arrival only: a time-out says nothing about the state, so it is bootstrapped
+    next_noise: AnyArray
 
 
 def sample_action(actor: MLP, features: jax.Array, noise: jax.Array) -> tuple[jax.Array, jax.Array]:
@@ -83,13 +85,17 @@ def temperature_loss(log_temperature: jax.Array, log_density: jax.Array, entropy
     return log_temperature * (-log_density.mean() - entropy)
 
 
-def update_critics(networks: Networks, batch: Batch, rate: jax.Array, settings: AgentSettings) -> tuple[Networks, jax.Array]:
-    critics, loss = descend(networks.critics, rate, critic_loss, batch, soft_target(networks, batch, settings), settings)
+def update_critics(
+    networks: Networks, batch: Batch, rate: AnyArray, settings: AgentSettings
+) -> tuple[Networks, jax.Array]:
+    critics, loss = descend(
+        networks.critics, rate, critic_loss, batch, soft_target(networks, batch, settings), settings
+    )
     targets = optax.incremental_update(critics.model, networks.targets, settings.target_rate)
     return Networks(networks.actor, critics, networks.log_temperature, targets, networks.average_actor), loss
 
 
-def update_actor(networks: Networks, batch: Batch, rate: jax.Array, settings: AgentSettings) -> Networks:
+def update_actor(networks: Networks, batch: Batch, rate: AnyArray, settings: AgentSettings) -> Networks:
     noise = batch.next_noise[::-1]  # as good as fresh: it pairs each row with another row's noise
     log_density = sample_action(networks.actor.model, batch.features, noise)[1]
     actor, _ = descend(networks.actor, rate, actor_loss, networks, batch.features, noise, settings)
@@ -100,11 +106,11 @@ def update_actor(networks: Networks, batch: Batch, rate: jax.Array, settings: Ag
 
 
 @eqx.filter_jit
-def update(networks: Networks, batches: Batch, rate: jax.Array, settings: AgentSettings) -> tuple[Networks, jax.Array]:
+def update(networks: Networks, batches: Batch, rate: AnyArray, settings: AgentSettings) -> tuple[Networks, jax.Array]:
     """The batches' first axes are actor updates, and the critic updates before each."""
 
     def cycle(networks: Networks, batches: Batch) -> tuple[Networks, jax.Array]:
-        networks, losses = jax.lax.scan(lambda *given: update_critics(*given, rate, settings), networks, batches)
+        networks, losses = jax.lax.scan(partial(update_critics, rate=rate, settings=settings), networks, batches)
         return update_actor(networks, take(batches, -1), rate, settings), losses
 
     networks, losses = jax.lax.scan(cycle, networks, batches)

@@ -44,7 +44,9 @@ class CoPilot:
         self.curriculum = CURRICULA[config.curriculum.kind](config.curriculum, config.subtask, world, self.simulator)
 
     def init(self, rng: np.random.Generator) -> CoPilotState:
-        return CoPilotState(self.agent.init(rng), self.cost.init(rng), self.planner.init(rng), *self.curriculum.init(rng))
+        return CoPilotState(
+            self.agent.init(rng), self.cost.init(rng), self.planner.init(rng), *self.curriculum.init(rng)
+        )
 
     def improve(self, state: CoPilotState, now: Round, rng: np.random.Generator) -> tuple[CoPilotState, int, Metrics]:
         """Algorithm 3, cut into rounds. Also returns the steps taken."""
@@ -66,7 +68,9 @@ class CoPilot:
     def bottom_up(self, state: CoPilotState, now: Round, rng: np.random.Generator) -> tuple[CoPilotState, int, Metrics]:
         """Algorithm 2: the agent follows the layers of the planner's trees, short sub-tasks first."""
         config, world = self.config, self.world
-        planner = parts.planner(config, world, self.planner.weights(state.planner), self._price(state.cost), "full", rng)
+        planner = parts.planner(
+            config, world, self.planner.weights(state.planner), self._price(state.cost), "full", rng
+        )
         direct = partial(self.curriculum.direct, state.curriculum, planner, rng)
         actor = self.agent.explorer(state.agent, rng)
         transitions, attempts = collect(self.simulator, world, config.subtask, state.robots, direct, actor, now.steps)

@@ -52,7 +52,8 @@ class Mastery:
         for robot in waiting[state.level[waiting] != EXPLORING]:
             state.success[state.level[robot]] += (robots.reached[robot] - state.success[state.level[robot]]) / MEMORY
         arrived = self.world.space.distance(seen.pose, seen.goal) <= self.world.tolerance
-        done = waiting[(arrived | (robots.age >= self.settings.lifetime))[waiting]]
+        lifetime = np.where(state.level == EXPLORING, self.settings.explorer_lifetime, self.settings.lifetime)
+        done = waiting[(arrived | (robots.age >= lifetime))[waiting]]
         if len(done):
             robots.restart(self.simulator, done, self.simulator.draw(len(done), rng))
         explorers = round(self.settings.explorers * self.settings.robots)
@@ -135,7 +136,7 @@ class BottomUp:
 
     def direct(self, state: BottomUpState, planner: Planner, rng: np.random.Generator, robots: Robots) -> None:
         """The next sub-task starts where the robot really is; the next layer starts afresh."""
-        for robot in np.flatnonzero(~robots.busy):
+        for robot in np.flatnonzero(~robots.busy).tolist():
             robots.busy[robot] = self._has_more(state, robots, robot)
             if len(robots.course.ahead[robot]):
                 robots.course.advance(robot)

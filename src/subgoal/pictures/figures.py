@@ -48,7 +48,7 @@ def paths(maze: Maze, episodes: list[Episode]) -> Figure:
             bodies = PolyCollection(list(links.reshape(-1, 4, 2)), facecolors=colours, edgecolors=FLOOR, linewidths=0.3)
             axes.add_collection(bodies)
         else:
-            axes.scatter(*states[shown].T, s=7, c=colours, linewidths=0)
+            axes.scatter(states[shown, 0], states[shown, 1], s=7, c=colours, linewidths=0)
         axes.set_title(f"{episode.outcome.replace('_', ' ')} after {len(states) - 1} steps", fontsize=10)
     _legend(figure)
     return figure
@@ -59,8 +59,15 @@ def trees(maze: Maze, history: list[dict[str, Any]]) -> Figure:
     moments = [history[number] for number in sorted({0, min(1, len(history) - 1), len(history) - 1})] if history else []
     rows, height = max(len(moments), 1), 2.5 * _aspect(maze)
     figure = Figure((10.4, rows * (height + 0.9) + 0.8))
-    margins = {"left": 0.06, "right": 0.99, "top": 1 - 0.35 / figure.get_figheight(), "bottom": 0.8 / figure.get_figheight()}
-    cells = figure.subplots(2 * rows, len(LAYERS), height_ratios=[height, 0.4] * rows, gridspec_kw=margins | {"hspace": 0.2, "wspace": 0.14})
+    margins = {
+        "left": 0.06,
+        "right": 0.99,
+        "top": 1 - 0.35 / figure.get_figheight(),
+        "bottom": 0.8 / figure.get_figheight(),
+    }
+    cells = figure.subplots(
+        2 * rows, len(LAYERS), height_ratios=[height, 0.4] * rows, gridspec_kw=margins | {"hspace": 0.2, "wspace": 0.14}
+    )
     for column, layer in enumerate(LAYERS):
         costs = [_layer(cells[2 * row, column], maze, tree, layer) for row, tree in enumerate(moments)]
         bins = np.linspace(0, max((cost.max() for cost in costs), default=0) * 1.05 + 1, 21)
@@ -86,7 +93,7 @@ def _layer(axes: Axes, maze: Maze, tree: dict[str, Any], layer: int | None) -> n
     _map(axes, maze, waypoints[0], waypoints[-1])
     segments = list(np.stack([points[:-1], points[1:]], 1))
     axes.add_collection(LineCollection(segments, colors=np.where(free, "#3f83bd", BLOCKED).tolist(), linewidths=1.3))
-    axes.scatter(*points[1:-1].T, s=22 if layer else 7, color=WAYPOINT, linewidths=0, zorder=3)
+    axes.scatter(points[1:-1, 0], points[1:-1, 1], s=22 if layer else 7, color=WAYPOINT, linewidths=0, zorder=3)
     return np.add.reduceat(tree["steps"], kept[:-1])
 
 
@@ -103,6 +110,9 @@ def _map(axes: Axes, maze: Maze, start: np.ndarray, goal: np.ndarray) -> None:
 
 
 def _legend(figure: Figure, *more: Line2D) -> None:
-    ends = [Line2D([], [], marker="o", ls="", color=colour, label=name) for name, colour in (("start", START), ("goal", GOAL))]
-    place = "outside lower center" if figure.get_constrained_layout() else "lower center"
+    ends = [
+        Line2D([], [], marker="o", ls="", color=colour, label=name)
+        for name, colour in (("start", START), ("goal", GOAL))
+    ]
+    place: Any = "outside lower center" if figure.get_constrained_layout() else "lower center"
     figure.legend(handles=[*ends, *more], loc=place, ncols=3, frameon=False)

@@ -16,7 +16,9 @@ UNIT = 10.0
 
 def outcome_features(space: Space, start: np.ndarray, end: np.ndarray) -> np.ndarray:
     offset = space.offset(start, end) / UNIT
-    return np.concatenate([space.waves(start), offset, abs(offset), least_steps(space, start, end)[..., None] / UNIT], -1)
+    return np.concatenate(
+        [space.waves(start), offset, abs(offset), least_steps(space, start, end)[..., None] / UNIT], -1
+    )
 
 
 def least_steps(space: Space, start: np.ndarray, end: np.ndarray) -> np.ndarray:

@@ -18,8 +18,11 @@ from subgoal.space import AnyArray, Space
 from subgoal.types import Cost, Plan, World
 
 OUTPUT_SCALE = 10.0
-SECOND_OPINIONS = 8
-"""Likeliest midpoints that are tested for a leaf that is short but costly."""
+NONE_BARRED = np.zeros(0, int)
+ATTEMPTS = 4
+"""Trees that the network may propose for one task when it plans alone."""
+SECOND_OPINIONS = 12
+"""Likeliest midpoints that are tested when a leaf is short enough for one more split to finish it."""
 
 
 class LandmarkWeights(NamedTuple):
@@ -36,10 +39,11 @@ def distances(first: AnyArray, second: AnyArray) -> AnyArray:
     """Between each of the first embeddings and each of the second.
 
     One Euclidean distance suits open floor but cannot describe branching corridors; a sum of several suits both.
+    The first coordinate is also a toll on every way in or out, which is what a cramped pose costs.
     """
     xp = first.__array_namespace__()
     squares = (first**2).sum(-1)[:, :, None] + (second**2).sum(-1)[:, None] - 2 * first @ second.transpose(0, 2, 1)
-    return xp.sqrt(xp.maximum(squares, 0) + 0.01).sum(0)
+    return xp.sqrt(xp.maximum(squares, 0) + 0.01).sum(0) + abs(first[0, :, :1]) + abs(second[0, :, 0])
 
 
 def split_cost(to_middle: AnyArray, from_middle: AnyArray) -> AnyArray:
@@ -82,7 +86,15 @@ class LandmarkPlanner:
         return LandmarkWeights(net, Roadmap.empty(space))
 
     def __call__(self, start: np.ndarray, goal: np.ndarray, missed: np.ndarray) -> Plan:
-        waypoints, depths, _, costs = self.propose(start, self.complete(start, goal), missed)
+        """Proposes a tree. If a leaf is bad, proposes again without the midpoint that made it."""
+        goal, trees, barred = self.complete(start, goal), [], NONE_BARRED
+        for _ in range(ATTEMPTS):
+            trees.append(tree := self.propose(start, goal, missed, barred))
+            bad = np.flatnonzero(np.isinf(tree.costs))
+            if not len(bad) or not len(tree.landmarks):
+                break
+            barred = np.concatenate([barred, tree.landmarks[bad - (tree.depths[bad] > tree.depths[bad + 1])]])
+        waypoints, depths, _, costs = min(trees, key=lambda tree: np.isinf(tree.costs).sum())
         leaves = waypoints[:-1], waypoints[1:]
         free = np.isfinite(costs).all() or (self.world.clearance(*leaves) > 0).all()
         return Plan("ok" if free else "crosses_wall", waypoints, depths, float(self.cost.steps(*leaves).sum()))
@@ -110,7 +122,9 @@ class LandmarkPlanner:
             costs[short] += self.cost(start[short], end[short])
         return costs
 
-    def propose(self, start: np.ndarray, goal: np.ndarray, missed: np.ndarray) -> Proposal:
+    def propose(
+        self, start: np.ndarray, goal: np.ndarray, missed: np.ndarray, barred: np.ndarray = NONE_BARRED
+    ) -> Proposal:
         """Splits the task, layer by layer, until every leaf is easy or no landmark helps it."""
         count = len(self.landmarks)
         poses = np.concatenate([self.landmarks, [start, goal]])
@@ -124,7 +138,7 @@ class LandmarkPlanner:
             if not len(hard) or len(path) - 2 >= count:
                 break
             scores = split_cost(rows[hard], rows[hard + 1])
-            scores[:, path] = np.inf
+            scores[:, path] = scores[:, barred] = np.inf
             middles, halves = self._middles(poses, path[hard], path[hard + 1], scores, missed)
             nearer = np.maximum(rows[hard, middles], rows[hard + 1, middles]) < rows[hard, path[hard + 1]]
             helps = (halves.sum(0) < costs[hard]) | (np.isinf(costs[hard]) & nearer)
@@ -141,8 +155,9 @@ class LandmarkPlanner:
     ) -> tuple[np.ndarray, np.ndarray]:
         """The likeliest midpoint of each leaf, unless a runner-up tests better, and the costs of its two halves."""
         tries = min(SECOND_OPINIONS, len(self.landmarks))
-        likely = np.argpartition(scores, np.arange(tries))[:, :tries]
-        short = self.world.space.distance(poses[left], poses[right]) <= self.settings.reach
+        likely = np.argpartition(scores, tries - 1)[:, :tries]
+        likely = np.take_along_axis(likely, np.take_along_axis(scores, likely, 1).argsort(1), 1)
+        short = self.world.space.distance(poses[left], poses[right]) <= 1.7 * self.settings.reach
         tested = short[:, None] | (np.arange(tries) == 0)
         leaf, middle = np.nonzero(tested)[0], likely[tested]
         halves = np.full((2, *likely.shape), np.inf, np.float32)

@@ -1,0 +1,82 @@
+import json
+import shlex
+
+import numpy as np
+import pytest
+
+from subgoal.cli import main
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch, trained):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "run").symlink_to(trained)
+
+    def run(command):
+        code = main(shlex.split(command))
+        return code, *capsys.readouterr()
+
+    return run
+
+
+def test_the_summarys_next_steps_work_as_printed(run, hook_map):
+    code, out, err = run(f"train maze-point --preset smoke --map {hook_map} --out 'my run; [b]'")
+    steps = [line.removeprefix("  subgoal ") for line in out.splitlines() if line.startswith("  subgoal ")]
+    assert (code, len(steps)) == (0, 3)
+    assert "success" in err
+    assert [run(step)[0] for step in steps] == [0, 0, 0]
+
+
+def test_eval_writes_json_and_trajectories_in_the_order_of_the_tasks(run, tmp_path):
+    (tmp_path / "tasks.csv").write_text("start_x,start_y,goal_x,goal_y\n0.5,0.5,2.5,4.5\n1.5,0.5,1.5,0.5\n")
+    code, out, _ = run("eval run --tasks tasks.csv --trajectories out.json --json")
+    results, (far, trivial) = json.loads(out), json.loads((tmp_path / "out.json").read_text())["episodes"]
+    assert (code, results["success_rate"], results["episodes"], results["env_steps"]) == (0, 1, 2, 16_000)
+    assert min(results["collision_checks"], results["train_seconds"]) > 0
+    assert far["states"][0] == far["start"] == [0.5, 0.5]
+    assert np.linalg.norm(np.subtract(far["states"][-1], far["goal"])) <= 0.375
+    assert abs(np.diff(far["states"], axis=0)).max() <= 0.11251
+    assert (trivial["success"], trivial["states"]) == (True, [[1.5, 0.5]])
+
+
+def test_plan_prints_one_json_object_even_without_a_route(run):
+    code, out, _ = run("plan run --start 0.3 0.7 --goal 2.5 4.5 --json")
+    plan = json.loads(out)
+    assert (code, plan["status"], plan["waypoints"][0], plan["waypoints"][-1]) == (0, "ok", [0.3, 0.7], [2.5, 4.5])
+    code, out, _ = run("plan run --start 0.5 0.5 --goal 5.5 4.5 --json")
+    assert (code, json.loads(out)) == (1, {"status": "no_route", "waypoints": [], "depths": [], "cost": None})
+
+
+@pytest.mark.parametrize(
+    ("command", "code", "cause"),
+    [
+        ("plan run --start 0.5 1.5 --goal 0.5 0.5", 2, "the start (0.5, 1.5) is inside a wall"),
+        ("plan run --start 0.5 0.5 --goal -3 0.5", 2, "the goal (-3, 0.5) is off the 7×5 map"),
+        ("plan run --start 0.5 0.5 --goal 5.5 4.5", 1, "no route"),
+        ("plan run --start 0.5 0.5 --goal 0.5 2.5 --planner none", 1, "crosses a wall"),
+        ("plan run --start 0.5 nan --goal 0.5 0.5", 2, "must be finite"),
+        ("plan run --start 0.5 --goal 0.5 0.5", 2, "must be x y"),
+        ("plan run --start 0.5 0.5", 2, "--goal"),
+        ("eval nowhere", 2, "not a run folder"),
+        ("eval run --episodes 0", 2, "episodes cannot be 0"),
+        ("eval run --tasks missing.csv", 2, "cannot read missing.csv"),
+        ("eval run --trajectories missing/out.json", 2, "its folder does not exist"),
+        ("train maze-blob", 2, "unknown task"),
+        ("train maze-point --steps -5", 2, "steps cannot be -5"),
+        ("train maze-point --steps many", 2, "--steps: 'many'"),
+        ("train maze-point --agent.discount 2", 2, "agent.discount cannot be 2"),
+        ("train maze-point --preset paper --planner.clip 7", 2, "planner.clip cannot be 7"),
+        ("train maze-point --bogus", 2, "--bogus"),
+        ("train maze-point --map ragged.txt", 2, "ragged"),
+        ("train maze-point --map empty.txt", 2, "is empty"),
+        ("train maze-snake --maze.size 101", 2, "the limit for maze-snake"),
+        ("fly", 2, "unknown command"),
+    ],
+)
+def test_a_failure_is_one_line_and_an_exit_code(run, tmp_path, command, code, cause):
+    (tmp_path / "ragged.txt").write_text("...\n..\n")
+    (tmp_path / "empty.txt").touch()
+    returned, out, err = run(command)
+    assert (returned, out, err.count("\n")) == (code, "", 1)
+    assert cause in err
+    assert not (tmp_path / "runs").exists()
