@@ -92,7 +92,7 @@ class AgentSettings:
     """Units in each of two hidden layers."""
     batch: Size = 200
     """Transitions in an update."""
-    learning_rate: Rate = 3e-3
+    learning_rate: Rate = 4e-3
     """For Adam, at the start of the run."""
     updates_per_step: Annotated[float, Interval(gt=0, le=100)] = 0.125
     """Critic updates for each environment step."""
@@ -106,7 +106,7 @@ class AgentSettings:
     """How fast the actor that is tested and saved follows the one that trains."""
     replay: Count = 1_000_000
     """Transitions kept."""
-    hindsight: Share = 0.6
+    hindsight: Share = 0.7
     """Share of transitions whose waypoint is replaced by a pose reached soon after."""
     precision: Rate = 0.8
     """The agent is rewarded within this share of the distance at which a waypoint is passed."""

@@ -121,12 +121,18 @@ class LandmarkLearner:
         critic, features = Critic.of(roadmap, settings.hubs, float(pace), rng), space.waves(roadmap.landmarks)
         tasks = critic.tasks(TASKS, rng)
         shortlists = self._shortlists(embed(on_host(net.model), features, settings.groups), critic, *tasks)
+        ends = np.stack([space.waves(self._beside(roadmap.landmarks[critic.hubs[end]], rng)) for end in tasks])
         rate, losses = np.array(decay * settings.learning_rate, np.float32), []
         for _ in range(-(-settings.updates // UPDATES_PER_CALL)):
-            batches = self._batches(features, critic, tasks, shortlists, rng)
+            batches = self._batches(features, ends, critic, tasks, shortlists, rng)
             net, loss = fit(net, rate, midpoint_loss, batches, settings.groups)
             losses.append(loss)
         return net, float(np.mean(losses))
+
+    def _beside(self, landmarks: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """A pose in sight of each landmark. Real tasks end between landmarks, and nearer to walls."""
+        poses = self.world.space.near(landmarks, self.settings.spacing, rng)
+        return np.where(self.world.clearance(landmarks, poses)[:, None] > 0, poses, landmarks)
 
     def _shortlists(self, embeddings: np.ndarray, critic: Critic, start: np.ndarray, goal: np.ndarray) -> np.ndarray:
         """For each task, the midpoints that the critic likes best and those that the network does."""
@@ -145,6 +151,7 @@ class LandmarkLearner:
     def _batches(
         self,
         features: np.ndarray,
+        ends: np.ndarray,
         critic: Critic,
         tasks: tuple[np.ndarray, np.ndarray],
         shortlists: np.ndarray,
@@ -163,5 +170,5 @@ class LandmarkLearner:
             critic.outward[start[..., None], candidates[:, None]],
             critic.inward[goal[..., None], candidates[:, None]],
         )
-        poses = np.concatenate([critic.hubs[start], critic.hubs[goal], candidates], 1)
-        return Batch(features[poses], split_cost(*halves), critic.outward[start, critic.hubs[goal]])
+        inputs = np.concatenate([*ends[:, task], features[candidates]], 1)
+        return Batch(inputs, split_cost(*halves), critic.outward[start, critic.hubs[goal]])

@@ -56,7 +56,7 @@ def paths(maze: Maze, episodes: list[Episode]) -> Figure:
 
 def trees(maze: Maze, history: list[dict[str, Any]]) -> Figure:
     """The network's own tree for one task: a row for each moment of training, a column for each layer."""
-    moments = [history[number] for number in sorted({0, min(1, len(history) - 1), len(history) - 1})] if history else []
+    moments = [history[number] for number in sorted({0, len(history) // 4, len(history) - 1})] if history else []
     rows, height = max(len(moments), 1), 2.5 * _aspect(maze)
     figure = Figure((10.4, rows * (height + 0.9) + 0.8))
     margins = {
