@@ -2,15 +2,28 @@
 
 import gymnasium
 
-from subgoal.config import DEFAULT_STEPS
+from subgoal.config import MAZE_STEPS
 from subgoal.errors import InputError, RunError
-from subgoal.experiment import evaluate, load, resume, show, train
+from subgoal.experiment import check, evaluate, load, resume, show, train
+from subgoal.outside.wrapper import GoalWrapper
 from subgoal.policy import Policy
 from subgoal.types import Plan
 
-__all__ = ["InputError", "Plan", "Policy", "RunError", "evaluate", "load", "resume", "show", "train"]
+__all__ = [
+    "GoalWrapper",
+    "InputError",
+    "Plan",
+    "Policy",
+    "RunError",
+    "check",
+    "evaluate",
+    "load",
+    "resume",
+    "show",
+    "train",
+]
 
-for _task in DEFAULT_STEPS:
+for _task in MAZE_STEPS:
     gymnasium.register(
         f"subgoal/{_task.title().replace('-', '')}-v0", "subgoal.envs.goal_env:MazeEnv", kwargs={"task": _task}
     )

@@ -9,19 +9,21 @@ from subgoal.networks import MLP, gaussian, mlp
 from subgoal.types import Observation, World
 
 HORIZON = 26.0
-"""In steps. With the local view, a waypoint further off looks like one at this distance."""
+"""In steps. Unless the view is absolute, a waypoint further off looks like one at this distance."""
 
 
 def view(
     settings: AgentSettings, world: World, pose: np.ndarray, senses: np.ndarray, waypoint: np.ndarray
 ) -> np.ndarray:
     """The agent's input. The local view holds no position, so what is learned in one corridor serves in all."""
-    space, senses = world.space, 3 * senses - 1.5
+    space = world.space
     if settings.view == "absolute":
         return np.concatenate([senses, space.centred(pose), space.centred(waypoint)], -1)
     offset = space.offset(pose, waypoint)
     offset *= 6 / np.maximum(np.linalg.norm(offset, axis=-1, keepdims=True), HORIZON)
-    return np.concatenate([senses, space.posture(pose), offset], -1)
+    # Without range readings, position is the only clue to walls. It is kept faint, so that the skill carries over.
+    body = space.posture(pose) if settings.view == "local" else 0.3 * space.waves(pose)
+    return np.concatenate([senses, body, offset], -1)
 
 
 def view_size(settings: AgentSettings, world: World) -> int:

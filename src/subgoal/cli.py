@@ -7,8 +7,10 @@ import math
 import re
 import shlex
 import sys
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +19,8 @@ import tyro
 from tyro.conf import FlagCreatePairsOff, Positional
 
 from subgoal import experiment
-from subgoal.config import PRESETS, Config
-from subgoal.errors import InputError, RunError
+from subgoal.config import ANT_MAZE, MAZE_STEPS, Config, GymSettings, preset_for
+from subgoal.errors import InputError, RunError, SimulatorError
 from subgoal.run import Run
 from subgoal.storage import RunFolder
 from subgoal.types import Mode
@@ -29,7 +31,7 @@ class Train(Config):
     """Train an agent, evaluate it and draw it."""
 
     task: Positional[str] = field(kw_only=True)
-    """maze-point, maze-rigid or maze-snake."""
+    """maze-point, maze-rigid, maze-snake, ant-maze, a Gymnasium id, module:Id or module:function."""
     out: Path | None = None
     """A new folder for the run. By default the first free name under runs/."""
     json: FlagCreatePairsOff[bool] = False
@@ -38,8 +40,10 @@ class Train(Config):
     def __call__(self) -> None:
         settings = {name: value for name, value in asdict(self).items() if name not in ("out", "json")}
         out = RunFolder.unused(self.out, self.task).path
-        with _resumable(out):
-            _report_training(experiment.train(out=out, **settings), self.json)
+        env = self.task if ":" in self.task else None
+        with _resumable(out, env), _quiet():
+            results = experiment.train(out=out, **settings)
+        _report_training(results, env, self.json)
 
 
 @dataclass(frozen=True)
@@ -50,12 +54,15 @@ class Resume:
     """A run folder."""
     steps: int | None = None
     """A new total of environment steps."""
+    env: str | None = None
+    """module:function or module:Id, if the run trained on your own code."""
     json: FlagCreatePairsOff[bool] = False
     """Print the results as one JSON object."""
 
     def __call__(self) -> None:
-        with _resumable(self.run):
-            _report_training(experiment.resume(self.run, steps=self.steps), self.json)
+        with _resumable(self.run, self.env), _quiet():
+            results = experiment.resume(self.run, steps=self.steps, env=self.env)
+        _report_training(results, self.env, self.json)
 
 
 @dataclass(frozen=True)
@@ -72,11 +79,14 @@ class Eval:
     """The planner network with search, the network alone, or the agent alone."""
     trajectories: Path | None = None
     """Write every episode to this JSON file."""
+    env: str | None = None
+    """module:function or module:Id, if the run trained on your own code."""
     json: FlagCreatePairsOff[bool] = False
     """Print the results as one JSON object."""
 
     def __call__(self) -> None:
-        results = experiment.evaluate(**{name: value for name, value in vars(self).items() if name != "json"})
+        with _quiet():
+            results = experiment.evaluate(**{name: value for name, value in vars(self).items() if name != "json"})
         outcomes = ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in results["outcomes"].items())
         text = f"Success {results['success_rate']:.1%} on {results['episodes']} tasks with --planner {self.planner}"
         print(json.dumps(results) if self.json else f"{text} ({outcomes}).\n{_spent(results)}")
@@ -89,9 +99,9 @@ class Plan:
     run: Positional[Path]
     """A run folder."""
     start: tuple[float, ...]
-    """X Y, and any angles in radians."""
+    """X Y and any angles in radians, or the numbers of a Gymnasium goal."""
     goal: tuple[float, ...]
-    """X Y, and any angles in radians."""
+    """X Y and any angles in radians, or the numbers of a Gymnasium goal."""
     planner: Mode = "full"
     """The planner network with search, the network alone, or a straight line."""
     json: FlagCreatePairsOff[bool] = False
@@ -110,13 +120,15 @@ class Plan:
             )
         if plan.status in ("start_in_wall", "goal_in_wall"):
             end = plan.status.partition("_")[0]
-            raise InputError(run.maze.why_blocked(end, np.array(getattr(self, end))))
+            raise InputError(run.arena.why_blocked(end, np.array(getattr(self, end))))
         if plan.status != "ok":
-            blocked = "the planner's best crosses a wall" if waypoints else "nothing that the robot can pass joins them"
+            blocked = "the planner's best crosses a wall" if waypoints else "no way that the planner knows joins them"
             raise RunError(f"no route from the start to the goal: {blocked}")
         if not self.json:
             print(f"{len(waypoints)} waypoints, about {plan.cost:.0f} steps")
-            print(*(f"{name:>8}" for name in (*run.maze.space.names, "layer")))
+            space, size = run.arena.world.space, plan.waypoints.shape[1]
+            names = space.names if space.size == size else [f"goal[{number}]" for number in range(size)]
+            print(*(f"{name:>8}" for name in (*names, "layer")))
             for waypoint, depth in zip(waypoints, plan.depths, strict=True):
                 print(*(f"{value:8.3f}" for value in waypoint), f"{depth:8}")
 
@@ -127,12 +139,39 @@ class Show:
 
     run: Positional[Path]
     """A run folder."""
+    env: str | None = None
+    """module:function or module:Id, if the run trained on your own code."""
 
     def __call__(self) -> None:
-        print(*experiment.show(self.run), sep="\n")
+        with _quiet():
+            paths = experiment.show(self.run, env=self.env)
+        print(*paths, sep="\n")
 
 
-COMMANDS: dict[str, Any] = {"train": Train, "resume": Resume, "eval": Eval, "plan": Plan, "show": Show}
+@dataclass(frozen=True)
+class Check:
+    """Say whether a Gymnasium environment can be trained on, and what to mend."""
+
+    env: Positional[str]
+    """A Gymnasium id, module:Id or module:function."""
+    env_kwargs: str = "{}"
+    """Arguments for gymnasium.make or the function, as a JSON object."""
+    success_key: str | None = None
+    """The key in a step's info that says whether the goal is reached."""
+    gym: GymSettings = field(default_factory=GymSettings)
+    json: FlagCreatePairsOff[bool] = False
+    """Print the report as one JSON object."""
+
+    def __call__(self) -> None:
+        with _quiet():
+            report = experiment.check(**{name: value for name, value in asdict(self).items() if name != "json"})
+        verdict = f"{self.env} {'can' if report.ok else 'cannot'} be trained on."
+        print(json.dumps({"ok": report.ok} | asdict(report)) if self.json else "\n".join([*report.lines(), verdict]))
+        if not report.ok:
+            raise InputError(report.errors[0])
+
+
+COMMANDS: dict[str, Any] = {"train": Train, "resume": Resume, "eval": Eval, "plan": Plan, "show": Show, "check": Check}
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -144,6 +183,7 @@ def main(arguments: list[str] | None = None) -> int:
         elif name == "--version":
             print(version("subgoal"))
         else:
+            sys.path.append("")  # module:function may name a file in the working folder, but shadows no package
             _parse(name, flags)()
     except (InputError, RunError, OSError, MemoryError) as error:
         print("subgoal:", " ".join(str(error).splitlines()), file=sys.stderr)
@@ -159,7 +199,12 @@ def _parse(name: str, flags: list[str]) -> Any:
     default: Any = tyro.MISSING_NONPROP
     if name == "train":  # the preset supplies the other flags' defaults, and decides which parts they belong to
         presets = re.findall(r"(?:^| )--preset[ =](\S+)", " ".join(flags))
-        preset = PRESETS.get(presets[-1] if presets else "default", Config())
+        loose = (flag for before, flag in pairwise(["", *flags]) if not re.fullmatch(r"--(?!json)[^=]+", before))
+        task = next(
+            (flag for flag in loose if flag in (*MAZE_STEPS, ANT_MAZE)),
+            "gym" if flags[1:] or not flags or flags[0][0] != "-" else "maze-point",
+        )
+        preset = preset_for(task, presets[-1] if presets else "default")
         default = Train(**vars(preset) | {"task": tyro.MISSING})
     markers: Any = tyro.conf.AvoidSubcommands, tyro.conf.PositionalMetavarFromFieldName
     with contextlib.redirect_stderr(io.StringIO()) as complaint:
@@ -178,14 +223,26 @@ def _one_line(box: str) -> str:
     return re.sub(r"no type matching \{None\}\|(\w+) could be instantiated from \[(.*?)\].*", r"\2 is no \1", cause)
 
 
+def _quiet() -> contextlib.AbstractContextManager[Any]:
+    """Keeps what an environment prints out of our standard output."""
+    return contextlib.redirect_stdout(sys.stderr)
+
+
 @contextlib.contextmanager
-def _resumable(run: Path) -> Any:
+def _resumable(run: Path, env: str | None) -> Iterator[None]:
+    again = f"To go on: subgoal resume {_quoted(run)}{_env_flag(env)}"
     try:
         yield
+    except SimulatorError as error:
+        raise RunError(f"{error}. {again}") from error
     except KeyboardInterrupt:
         if RunFolder(run).exists:
-            print(f"Interrupted. To go on: subgoal resume {_quoted(run)}", file=sys.stderr)
+            print(f"Interrupted. {again}", file=sys.stderr)
         raise
+
+
+def _env_flag(env: str | None) -> str:
+    return f" --env {shlex.quote(env)}" if env else ""
 
 
 def _quoted(run: Path) -> str:
@@ -193,12 +250,15 @@ def _quoted(run: Path) -> str:
 
 
 def _spent(results: experiment.Results) -> str:
+    if "mean_return" in results:
+        text = "Success at the last step {final_success_rate:.0%}; mean return {mean_return:.4g}.\n"
+        return (text + "Training took {env_steps:,} steps and {train_seconds:.0f} s.").format(**results)
     return "Training took {env_steps:,} steps, {collision_checks:,} collision checks and {train_seconds:.0f} s.".format(
         **results
     )
 
 
-def _report_training(results: experiment.Results, as_json: bool) -> None:
+def _report_training(results: experiment.Results, env: str | None, as_json: bool) -> None:
     if as_json:
         print(json.dumps(results))
         return
@@ -212,6 +272,6 @@ Success on {results["episodes"]} unseen tasks:
 {_spent(results)}
 
 The run is in {folder.path}, and its pictures are in {folder.pictures}. Next:
-  subgoal eval {run} --episodes 500
+  subgoal eval {run}{_env_flag(env)} --episodes 500
   subgoal plan {run} --start {start} --goal {goal}
-  subgoal resume {run} --steps {2 * results["env_steps"]}""")
+  subgoal resume {run}{_env_flag(env)} --steps {2 * results["env_steps"]}""")

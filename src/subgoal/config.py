@@ -3,9 +3,10 @@
 Outside `MazeSettings`, a length is a number of steps at full speed.
 """
 
+import json
 import math
 import os
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Annotated, Any, Literal
 
 import pydantic
@@ -22,14 +23,15 @@ Share = Annotated[float, Interval(ge=0, le=1)]
 Rate = Annotated[float, Interval(gt=0, le=1)]
 Preset = Literal["default", "paper", "smoke"]
 
-DEFAULT_STEPS = {"maze-point": 100_000, "maze-rigid": 200_000, "maze-snake": 500_000}
-"""The tasks, each with its default budget."""
+MAZE_STEPS = {"maze-point": 100_000, "maze-rigid": 200_000, "maze-snake": 500_000}
+"""The tasks with a compiled simulator, each with its default budget. Any other is a Gymnasium environment."""
+ANT_MAZE = "ant-maze"
 
 
-def _known_task(task: str) -> str:
-    if task not in DEFAULT_STEPS:
-        raise ValueError(f"unknown task; choose from {', '.join(DEFAULT_STEPS)}")
-    return task
+def _json_object(text: str) -> str:
+    if not isinstance(json.loads(text), dict):
+        raise ValueError("input should be a JSON object")
+    return text
 
 
 def _odd(number: int) -> int:
@@ -71,6 +73,36 @@ class MazeSettings:
 
 
 @dataclass(frozen=True)
+class GymSettings:
+    """For a Gymnasium environment. What is left at None is measured from the first rollouts."""
+
+    tolerance: Positive | None = None
+    """A goal is reached from this Euclidean distance, in the goal's own units."""
+    goal_scale: tuple[Positive, ...] | None = None
+    """How far off each of the goal's numbers may be on arrival, in place of one tolerance."""
+    observation_scale: tuple[Positive, ...] | None = None
+    """What the observation's numbers are divided by: one value for all, or one each."""
+    action_share: Rate | None = None
+    """Share of the action range that the agent uses."""
+    reach: Positive | None = None
+    """Length of a sub-task, in tolerances."""
+    patience: Annotated[int, Interval(ge=1, le=10_000)] | None = None
+    """Environment steps allowed for a sub-task."""
+    landmarks: Size | None = None
+    """Landmarks over the region that the first rollouts saw. Later ones keep that spacing."""
+    step_limit: Count = 1000
+    """Length of an episode, if the environment registers no limit."""
+    instances: Size | None = None
+    """Copies of the environment that train at once. With 1, tests share it and no other is ever made."""
+    workers: Annotated[int, Interval(ge=0, le=256)] | None = None
+    """Processes that step the copies; 0 steps them in this one."""
+    train_tasks: Size = 50
+    """Resets that the paper's curriculum trains on. The default's are all new."""
+    test_tasks: Size = 100
+    """Unseen resets in the final test. Tests during the run take a fifth of them."""
+
+
+@dataclass(frozen=True)
 class SubtaskSettings:
     """When a sub-task ends."""
 
@@ -80,14 +112,18 @@ class SubtaskSettings:
     """A waypoint is passed from this share of the goal's tolerance."""
     replan: bool = True
     """After a time-out, plan again; otherwise go on to the next waypoint."""
+    passing: NotNegative = 0.0
+    """A waypoint on the way is also passed from this distance, or from 2.5 times as far by overtaking it."""
+    persist: bool = False
+    """Never stop acting: hold the goal, aim straight at one with no route, and add noise when slow."""
 
 
 @dataclass(frozen=True)
 class AgentSettings:
     """Goal-conditioned SAC."""
 
-    view: Literal["local", "absolute"] = "local"
-    """Besides range readings, the agent sees its posture and the offset to its waypoint, or both poses."""
+    view: Literal["local", "located", "absolute"] = "local"
+    """Besides its senses the agent sees its posture and the offset to its waypoint; its place too; or both poses."""
     width: Size = 128
     """Units in each of two hidden layers."""
     batch: Size = 200
@@ -113,9 +149,13 @@ class AgentSettings:
     step_reward: float = -1.0
     """Reward for every step."""
     contact_reward: float = -10.0
-    """Reward for touching a wall."""
+    """Reward for touching a wall, or for ending an episode without success."""
     task_reward: float = 0.0
     """R. Arriving at a waypoint of layer k earns R / 2^k."""
+    progress_reward: NotNegative = 0.0
+    """Reward for each step of distance gained on the waypoint."""
+    effort_cost: NotNegative = 0.0
+    """Cost of the mean squared action."""
     clip_values: bool = True
     """Cap the critics' targets at the most that a sub-task can earn."""
     value_scale: Positive = 10.0
@@ -143,6 +183,8 @@ class OutcomeCostSettings:
     """Steps of attempts kept. Older ones describe an agent that no longer exists."""
     failure: NotNegative = 15.0
     """Weight of −log P(success)."""
+    haste: Share = 0.0
+    """Share by which the agent may beat full speed, where that was only estimated."""
     margin: Positive = 1.4
     """Clearance below which a sub-task costs more."""
     squeeze: NotNegative = 20.0
@@ -187,6 +229,12 @@ class LandmarkPlannerSettings:
     """Least distance between landmarks."""
     neighbours: Annotated[int, Interval(ge=2, le=256)] = 24
     """Landmarks that each new one is joined to."""
+    links: Annotated[int, Interval(ge=2, le=256)] = 24
+    """Landmarks that a start or a goal is joined to."""
+    surcharge: NotNegative = 26.0
+    """What a sub-task costs more for each time that it ran out of time in this episode."""
+    doubt: NotNegative = 100.0
+    """Without a map, what an edge costs more until a robot has travelled it."""
     slack: Annotated[float, Interval(ge=0, lt=1)] = 0.05
     """Search keeps the network's leaves unless it finds a way cheaper by this share."""
     width: Size = 192
@@ -248,6 +296,25 @@ class MasterySettings:
 
 
 @dataclass(frozen=True)
+class RoamingSettings:
+    """The default curriculum for a simulator that chooses its own tasks: its goal, then the least known places."""
+
+    kind: Literal["roaming"] = "roaming"
+    robots: Size = 16
+    """Robots that train at once."""
+    probes: Annotated[int, Interval(ge=1, le=1000)] = 3
+    """Random nearby goals that a robot tries after each journey."""
+    spread: Positive = 9.0
+    """Typical distance of those goals."""
+    levels: Annotated[int, Interval(ge=1, le=8)] = 2
+    """Layers to train on, counted from the leaves."""
+    mastery: Share = 0.8
+    """Success on one layer that opens the next."""
+    lesson_every: Count = 3
+    """Rounds between the planner's lessons."""
+
+
+@dataclass(frozen=True)
 class BottomUpSettings:
     """The paper's curriculum: every layer in turn, from the leaves to the task."""
 
@@ -264,20 +331,24 @@ class Config:
 
     __pydantic_config__ = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False)
 
-    task: Annotated[str, pydantic.AfterValidator(_known_task)] = "maze-point"
-    """maze-point, maze-rigid or maze-snake."""
+    task: str = "maze-point"
+    """maze-point, maze-rigid, maze-snake, ant-maze, a Gymnasium id, module:Id or module:function."""
     method: Literal["copilot"] = "copilot"
     """The training method."""
     preset: Preset = "default"
     """Where the other settings start from: ours, the paper's, or a check that takes seconds."""
     steps: Count | None = None
-    """Environment steps to train for. By default 100k for the point, 200k for the rigid body, 500k for the snake."""
+    """Environment steps to train for. For a maze, by default 100k, 200k or 500k with the size of the robot."""
     seed: Whole = 0
     """Seed of training."""
     map: str | None = None
     """A text or MovingAI map, in place of a generated maze."""
     maze_seed: Whole = 0
-    """Seed of the generated maze, and of the tasks on any map."""
+    """Seed of the generated maze, and of the test tasks in any environment."""
+    env_kwargs: Annotated[str, pydantic.AfterValidator(_json_object)] = "{}"
+    """Arguments for gymnasium.make or the function, as a JSON object."""
+    success_key: str | None = None
+    """The key in a step's info that says whether the goal is reached, if not success or is_success."""
     round_steps: Annotated[int, Interval(ge=1, le=10**6)] = 3200
     """Environment steps between bouts of learning."""
     final_rate: Rate = 0.1
@@ -285,6 +356,7 @@ class Config:
     evaluations: Count = 8
     """Tests in the course of the run, for the learning curve. Each comes with a checkpoint."""
     maze: MazeSettings = field(default_factory=MazeSettings)
+    gym: GymSettings = field(default_factory=GymSettings)
     subtask: SubtaskSettings = field(default_factory=SubtaskSettings)
     agent: AgentSettings = field(default_factory=AgentSettings)
     cost: Annotated[OutcomeCostSettings | StepCostSettings, pydantic.Discriminator("kind")] = field(
@@ -293,13 +365,13 @@ class Config:
     planner: Annotated[LandmarkPlannerSettings | GaussianPlannerSettings, pydantic.Discriminator("kind")] = field(
         default_factory=LandmarkPlannerSettings
     )
-    curriculum: Annotated[MasterySettings | BottomUpSettings, pydantic.Discriminator("kind")] = field(
+    curriculum: Annotated[MasterySettings | RoamingSettings | BottomUpSettings, pydantic.Discriminator("kind")] = field(
         default_factory=MasterySettings
     )
 
     @property
     def budget(self) -> int:
-        return self.steps or DEFAULT_STEPS[self.task]
+        return self.steps or MAZE_STEPS.get(self.task, 200_000)
 
 
 PRESETS: dict[str, Config] = {
@@ -348,6 +420,59 @@ PRESETS: dict[str, Config] = {
 }
 
 
+def _for_gymnasium(preset: Config) -> Config:
+    """Our parts, for a robot that has momentum, no range readings and no map."""
+    assert isinstance(preset.planner, LandmarkPlannerSettings)
+    assert isinstance(preset.cost, OutcomeCostSettings)
+    agent = replace(
+        preset.agent,
+        view="located",
+        learning_rate=2e-3,
+        discount=0.98,
+        hindsight=0.6,
+        contact_reward=-50.0,
+        progress_reward=1.0,
+        effort_cost=0.3,
+        clip_values=False,
+    )
+    return replace(
+        preset,
+        subtask=SubtaskSettings(patience=20, passing=3.0, persist=True),
+        agent=agent,
+        cost=replace(preset.cost, haste=0.7),
+        planner=replace(preset.planner, spacing=3.0, links=3, surcharge=100.0, updates=preset.planner.updates // 2),
+        curriculum=RoamingSettings(),
+    )
+
+
+GYM_PRESETS: dict[str, Config] = {
+    "default": replace(_for_gymnasium(PRESETS["default"]), steps=200_000),
+    "paper": replace(
+        PRESETS["paper"],
+        steps=3_000_000,
+        round_steps=1000,
+        gym=GymSettings(action_share=1.0, patience=200),
+        subtask=SubtaskSettings(arrival=1.0, replan=False, persist=True),
+        agent=replace(PRESETS["paper"].agent, learning_rate=5e-4, batch=256, task_reward=1000.0, temperature=1.0),
+        curriculum=BottomUpSettings(robots=50),
+    ),
+    "smoke": replace(
+        _for_gymnasium(PRESETS["smoke"]), gym=GymSettings(test_tasks=2), curriculum=RoamingSettings(robots=2)
+    ),
+}
+
+
+def preset_for(task: str, name: str) -> Config:
+    if name not in PRESETS:
+        raise InputError(f"unknown preset {name!r}; choose from {', '.join(PRESETS)}")
+    preset = replace((PRESETS if task in MAZE_STEPS else GYM_PRESETS)[name], task=task)
+    if task == ANT_MAZE and name == "default":  # it has a map, and a wall ends its episode
+        assert isinstance(preset.planner, LandmarkPlannerSettings)
+        cost = OutcomeCostSettings(haste=0.7, margin=5.0, squeeze=60.0)
+        return replace(preset, steps=1_000_000, cost=cost, planner=replace(preset.planner, links=24))
+    return preset
+
+
 def parse(values: dict[str, Any]) -> Config:
     """Checks plain values against the fields' types and bounds."""
     try:
@@ -363,9 +488,14 @@ def parse(values: dict[str, Any]) -> Config:
 
 def configure(task: str, preset: str = "default", **settings: Any) -> Config:
     """A preset with some settings changed. Those of a section come as a dict: `agent={"width": 64}`."""
-    if preset not in PRESETS:
-        raise InputError(f"unknown preset {preset!r}; choose from {', '.join(PRESETS)}")
-    values = asdict(PRESETS[preset]) | {"task": task}
+    values = asdict(preset_for(task, preset))
+    if isinstance(settings.get("env_kwargs"), dict):
+        try:
+            settings["env_kwargs"] = json.dumps(settings["env_kwargs"])
+        except TypeError as error:
+            raise InputError(
+                f"env_kwargs are stored as JSON ({error}); pass a function that makes the environment"
+            ) from None
     for name, value in settings.items():
         section = values.get(name)
         value = os.fspath(value) if isinstance(value, os.PathLike) else value

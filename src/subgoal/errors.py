@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class RunError(RuntimeError):
     """A run could not go on. Its last checkpoint still stands. The command exits with 1."""
+
+
+class SimulatorError(RunError):
+    """An outside simulator failed. What was learned is sound, so the loop saves it."""

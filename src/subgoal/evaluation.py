@@ -18,7 +18,10 @@ class Episode:
     states: np.ndarray
     """The pose at the start and after every step."""
     outcome: str
-    """One of arrived, contact, timeout, no_route and stuck."""
+    """One of arrived, contact, timeout, no_route and stuck; for a Gymnasium environment arrived, failed and timeout."""
+    final_success: bool | None = None
+    """Whether a Gymnasium environment reported success at the last step."""
+    total_reward: float | None = None
 
     @property
     def success(self) -> bool:
@@ -36,7 +39,7 @@ def success_rate(episodes: list[Episode]) -> float:
 
 
 def _play(policy: Policy, simulator: Simulator, tasks: Tasks, limits: np.ndarray) -> list[Episode]:
-    seen, follower = simulator.start(tasks), policy.follower(len(limits))
+    seen, follower = simulator.start(tasks, np.arange(len(limits))), policy.follower(len(limits))
     outcomes, steps = np.full(len(limits), "moving", object), np.zeros(len(limits), int)
     states = [seen.pose]
     while (active := outcomes == "moving").any():
@@ -44,7 +47,7 @@ def _play(policy: Policy, simulator: Simulator, tasks: Tasks, limits: np.ndarray
         outcomes[active] = follower.status[active]
         outcomes[(outcomes == "moving") & (steps >= limits)] = "timeout"
         active = outcomes == "moving"
-        seen, contact = simulator.step(seen, action)
+        seen, contact, *_ = simulator.step(seen, action, np.flatnonzero(active))
         outcomes[active & contact] = "contact"
         steps += active
         states.append(seen.pose)

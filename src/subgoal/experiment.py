@@ -1,34 +1,36 @@
 """The public verbs. JAX and matplotlib are imported only by those that need them."""
 
 import json
+import sys
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
 from subgoal import loop
-from subgoal.config import configure, parse
-from subgoal.envs.maze import Maze
-from subgoal.envs.task_files import MOST_TASKS, read_tasks
+from subgoal.arenas.gym import GymArena
+from subgoal.arenas.maze import MazeArena
+from subgoal.config import MAZE_STEPS, configure
+from subgoal.envs.task_files import MOST_TASKS
 from subgoal.errors import InputError
 from subgoal.evaluation import Episode, success_rate
+from subgoal.outside.contract import Report
+from subgoal.outside.source import Source, name_of
 from subgoal.policy import Policy
 from subgoal.progress import progress_bar
-from subgoal.replay import take
 from subgoal.run import Run
 from subgoal.storage import RunFolder
-from subgoal.types import Metrics, Mode, Tasks
+from subgoal.types import Metrics, Mode
 
 OnMetrics = Callable[[Metrics], bool | None]
 Results = dict[str, Any]
 
 
 def train(
-    task: str,
+    task: Source,
     *,
     preset: str = "default",
     out: str | Path | None = None,
@@ -38,30 +40,49 @@ def train(
 ) -> Results:
     """Trains, evaluates and draws. Returns `evaluate`'s results, with `run` and `success_by_planner`.
 
-    `settings` are the fields of `Config`, such as `seed=1, steps=50_000, agent={"width": 64}`. `on_metrics` gets
-    each round's metrics; if it returns True the run stops there, and can be resumed.
+    `task` is a name, or a function that makes a Gymnasium goal environment. `settings` are the fields of `Config`,
+    such as `seed=1, steps=50_000, agent={"width": 64}`. `on_metrics` gets each round's metrics; if it returns True
+    the run stops there, and can be resumed.
     """
-    config = configure(task, preset, **settings)
-    run = Run(RunFolder.unused(out, task), config, Maze.of(config))
-    _ = run.test_tasks  # a map that admits no task is refused before anything is written
-    run.folder.create(config, run.maze.walls)
-    return _finish(run, on_metrics, progress)
+    config, report = configure(name_of(task), preset, **settings), Report()
+    folder = RunFolder.unused(out, config.task)
+    arena = MazeArena(config) if config.task in MAZE_STEPS else GymArena.measured(config, task, report)
+    with Run(folder, config, arena) as run:
+        arena.create(folder)
+        for line in report.lines() if progress else []:
+            print(line, file=sys.stderr)
+        return _finish(run, on_metrics, progress)
+
+
+def check(env: Source, **settings: Any) -> Report:
+    """Tests a Gymnasium environment as `train` would, and says what was measured and what to mend."""
+    if env in MAZE_STEPS:
+        return Report(notes=[f"{env} is built in, and needs no check."])
+    config, report = configure(name_of(env), **settings), Report()
+    try:
+        GymArena.measured(config, env, report).close()
+    except InputError as error:
+        report.errors.append(str(error))
+    return report
 
 
 def resume(
-    run: str | Path, *, steps: int | None = None, on_metrics: OnMetrics | None = None, progress: bool = True
+    run: str | Path,
+    *,
+    steps: int | None = None,
+    env: Source | None = None,
+    on_metrics: OnMetrics | None = None,
+    progress: bool = True,
 ) -> Results:
     """Goes on from the last checkpoint, then evaluates and draws. `steps` is a new total."""
-    opened = Run.open(run)
-    if steps is not None:
-        opened.config = parse(asdict(opened.config) | {"steps": steps})
-        if opened.config.budget < (done := loop.spent_on(opened.folder).env_steps):
+    with Run.open(run, env, **({} if steps is None else {"steps": steps})) as opened:
+        if opened.config.budget < (done := max(loop.spent_on(opened.folder).env_steps, opened.arena.first_steps + 1)):
             raise InputError(f"steps is a new total, and {opened.folder.path} has already taken {done:,}")
-    return _finish(opened, on_metrics, progress)
+        return _finish(opened, on_metrics, progress)
 
 
 def load(run: str | Path, *, planner: Mode = "full") -> Policy:
-    """The policy at the last checkpoint."""
+    """The policy at the last checkpoint. It makes no environment."""
     return Run.open(run).policy(planner)
 
 
@@ -72,44 +93,53 @@ def evaluate(
     episodes: int | None = None,
     planner: Mode = "full",
     trajectories: str | Path | None = None,
+    env: Source | None = None,
 ) -> Results:
     """Scores the last checkpoint on the run's test tasks or on a file's, and may write every episode as JSON."""
-    opened = Run.open(run)
-    policy, chosen = opened.policy(planner), _tasks(opened, tasks, episodes)
-    target = None if trajectories is None else _trajectory_file(opened, trajectories, tasks)
-    played = opened.play(policy, chosen)
+    if episodes is not None and not (isinstance(episodes, int) and 1 <= episodes <= MOST_TASKS):
+        raise InputError(f"episodes cannot be {episodes!r}: it should be a whole number from 1 to {MOST_TASKS:,}")
+    with Run.open(run, env) as opened:
+        file = None if tasks is None else Path(tasks).expanduser()
+        target = None if trajectories is None else _trajectory_file(opened, Path(trajectories).expanduser(), file)
+        played = opened.arena.test(opened.policy(planner), episodes, file)
     if target:
         rows = [{"success": episode.success} | vars(episode) for episode in played]
+        rows = [{name: value for name, value in row.items() if value is not None} for row in rows]
         target.write_text(json.dumps({"episodes": rows}, default=np.ndarray.tolist))
     return _results(opened, planner, played)
 
 
-def show(run: str | Path) -> list[Path]:
-    """Draws the last checkpoint, and returns the files."""
-    from subgoal.pictures import draw
+def show(run: str | Path, *, env: Source | None = None) -> list[Path]:
+    """Draws the last checkpoint, films a Gymnasium environment if it can render, and returns the files."""
+    from subgoal.pictures import draw, film
 
-    return draw(Run.open(run))
+    with Run.open(run, env) as opened:
+        return draw(opened) + film(opened)
 
 
 def _finish(run: Run, on_metrics: OnMetrics | None, progress: bool) -> Results:
     from subgoal.methods.copilot import CoPilot
     from subgoal.pictures import draw
 
-    config, folder = run.config, run.folder
-    method = CoPilot(config, run.maze.world, run.simulator)
+    config, folder, arena = run.config, run.folder, run.arena
     with folder.locked():
+        method = CoPilot(arena.config, arena.world, arena.simulator)
         with progress_bar(config.task, loop.spent_on(folder).env_steps, config.budget, progress) as display:
 
             def on_round(metrics: Metrics) -> bool:
+                arena.keep(folder)
                 display(metrics)
                 return bool(on_metrics and on_metrics(metrics))
 
             folder.write_config(config)
-            loop.run(method, config, folder, run.maze.world.clearance, partial(_test, run), on_round)
-        played = {mode: run.play(run.policy(mode), run.test_tasks) for mode in get_args(Mode)}
-        results = _results(run, "full", played["full"])
-        results["success_by_planner"] = {mode: success_rate(episodes) for mode, episodes in played.items()}
-        results["example"] = {end: pose.tolist() for end, pose in take(run.examples, 0)._asdict().items()}
+            loop.run(method, config, folder, arena.world.clearance, partial(_test, run), on_round, arena.first_steps)
+        results = _results(run, "full", arena.test(run.policy()))
+        results["success_by_planner"] = {
+            "full": results["success_rate"],
+            "policy": success_rate(arena.score(run.policy("policy"), final=True)),
+            "none": success_rate(arena.score(run.policy("none"), final=True)),
+        }
+        results["example"] = {end: place.tolist() for end, place in arena.example._asdict().items()}
         folder.write_results(results)
         draw(run)
     return {"run": str(folder.path)} | results
@@ -117,38 +147,26 @@ def _finish(run: Run, on_metrics: OnMetrics | None, progress: bool) -> Results:
 
 def _test(run: Run, weights: Any, env_steps: int) -> Metrics:
     """A point of the learning curve. It also keeps the tree that the network now proposes for the example task."""
-    network = run.policy("policy", weights)
-    plan = network.plan(*take(run.examples, 0))
+    network, arena = run.policy("policy", weights), run.arena
+    plan = network.plan_within(arena.interface.task(*arena.example))
     leaves = plan.waypoints[:-1], plan.waypoints[1:]
     tree = {
-        "waypoints": plan.waypoints,
+        "waypoints": arena.interface.outward(plan.waypoints, arena.example.goal),
         "depths": plan.depths,
         "steps": network.cost.steps(*leaves),
-        "free": run.maze.world.clearance(*leaves) > 0,
+        "free": arena.world.clearance(*leaves) > 0,
     }
     run.folder.add_tree({"env_steps": env_steps} | {name: values.tolist() for name, values in tree.items()})
-    return {"success_rate": success_rate(run.play(run.policy("full", weights), run.test_tasks))}
+    return {"success_rate": success_rate(arena.score(run.policy("full", weights), final=False))}
 
 
-def _tasks(run: Run, file: str | Path | None, episodes: int | None) -> Tasks:
-    if episodes is not None and not (isinstance(episodes, int) and 1 <= episodes <= MOST_TASKS):
-        raise InputError(f"episodes cannot be {episodes!r}: it should be a whole number from 1 to {MOST_TASKS:,}")
-    if file is None:
-        return run.tasks.draw("test", episodes or run.config.maze.test_tasks)
-    tasks = read_tasks(Path(file).expanduser(), run.maze)
-    if episodes and episodes > len(tasks.start):
-        raise InputError(f"{file} holds {len(tasks.start)} tasks, fewer than the {episodes} episodes asked for")
-    return take(tasks, slice(episodes))
-
-
-def _trajectory_file(run: Run, file: str | Path, tasks: str | Path | None) -> Path:
+def _trajectory_file(run: Run, path: Path, tasks: Path | None) -> Path:
     """Checked before any episode is played. It must not replace anything that the evaluation reads."""
-    path = Path(file).expanduser()
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(
             f"cannot write {path}: " + ("it is a folder" if path.is_dir() else "its folder does not exist")
         )
-    if run.folder.owns(path) or (tasks and path.resolve() == Path(tasks).expanduser().resolve()):
+    if run.folder.owns(path) or (tasks and path.resolve() == tasks.resolve()):
         raise InputError(f"the trajectories would overwrite {path}; choose another name")
     return path
 
@@ -156,8 +174,11 @@ def _trajectory_file(run: Run, file: str | Path, tasks: str | Path | None) -> Pa
 def _results(run: Run, planner: Mode, episodes: list[Episode]) -> Results:
     spent = loop.spent_on(run.folder)
     lengths = [len(episode.states) - 1 for episode in episodes if episode.success]
-    return {
-        "success_rate": success_rate(episodes),
+    results: Results = {"success_rate": success_rate(episodes)}
+    if episodes[0].total_reward is not None:
+        results["final_success_rate"] = float(np.mean([bool(episode.final_success) for episode in episodes]))
+        results["mean_return"] = float(np.mean([episode.total_reward or 0 for episode in episodes]))
+    return results | {
         "episodes": len(episodes),
         "planner": planner,
         "outcomes": dict(Counter(episode.outcome for episode in episodes).most_common()),

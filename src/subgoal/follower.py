@@ -1,11 +1,11 @@
 """Following plans. Training, evaluation and a loaded policy all use this, and it imports no JAX."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
+from subgoal.actor import Actor
 from subgoal.config import SubtaskSettings
 from subgoal.types import Observation, Planner, World
 
@@ -37,7 +37,12 @@ class Course:
 
     def outcome(self, world: World, settings: SubtaskSettings, pose: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Who has reached its waypoint, and who has run out of time instead."""
-        reached = world.space.distance(pose, self.waypoint) <= settings.arrival * world.tolerance
+        distance = world.space.distance(pose, self.waypoint)
+        reached = distance <= settings.arrival * world.tolerance
+        for robot in np.flatnonzero(~reached & (distance < 2.5 * settings.passing)):
+            if len(onward := self.ahead[robot][:1]):
+                own, waypoints = world.space.distance(np.stack([pose[robot], self.waypoint[robot]]), onward)
+                reached[robot] = distance[robot] <= settings.passing or own < waypoints
         return reached, ~reached & (self.clock >= self.patience)
 
 
@@ -49,7 +54,7 @@ class Follower:
         world: World,
         settings: SubtaskSettings,
         planner: Planner,
-        actor: Callable[[Observation, np.ndarray], np.ndarray],
+        actor: Actor,
         robots: int,
     ) -> None:
         self.world, self.settings, self.planner, self.actor = world, settings, planner, actor
@@ -58,35 +63,49 @@ class Follower:
         self._goal: np.ndarray | None = None
         self._missed: list[list[np.ndarray]] = [[] for _ in range(robots)]
         self._least_cost = np.full(robots, np.inf)
+        self._rng = np.random.default_rng(0)
 
     def act(self, seen: Observation, active: np.ndarray) -> np.ndarray:
-        """Actions, which are zero for a robot that is not active or not moving."""
-        arrived = self.world.space.distance(seen.pose, seen.goal) <= self.world.tolerance
-        new_goal = np.ones_like(active) if self._goal is None else (seen.goal != self._goal).any(-1)
-        self._goal = seen.goal.copy()
-        for robot in np.flatnonzero(active & ~arrived & (new_goal | (self.status == "arrived"))).tolist():
-            self._missed[robot], self._least_cost[robot] = [], np.inf
-            self._plan(robot, seen)
-        self.status[arrived] = "arrived"
+        """Actions. Unless the settings say to persist, they are zero for a robot that is not moving."""
+        self._note_arrivals(seen, active)
+        acting = active & ((self.status == "moving") | self.settings.persist)
         reached, late = self.course.outcome(self.world, self.settings, seen.pose)
-        for robot in np.flatnonzero(active & (self.status == "moving") & (reached | late)).tolist():
+        for robot in np.flatnonzero(acting & (self.status != "arrived") & (reached | late)).tolist():
             if len(self.course.ahead[robot]) and (reached[robot] or not self.settings.replan):
                 self.course.advance(robot)
             elif self.course.clock[robot] >= self.course.patience[robot]:
                 self._missed[robot].append(np.stack([seen.pose[robot], self.course.waypoint[robot]]))
                 self._plan(robot, seen)
-        self.course.clock += 1
-        return self.actor(seen, self.course.waypoint) * (active & (self.status == "moving"))[:, None]
+        self.course.clock += self.status != "arrived"
+        action = self.actor(seen, self.course.waypoint)
+        if not self.settings.persist:
+            return action * (active & (self.status == "moving"))[:, None]
+        slow = 2 * self.course.clock > self.course.patience  # a robot can freeze in one posture, and noise frees it
+        return np.where(slow[:, None], replace(self.actor, rng=self._rng)(seen, self.course.waypoint), action)
+
+    def _note_arrivals(self, seen: Observation, active: np.ndarray) -> None:
+        """Plans for new goals, and turns a robot that has drifted off its goal back to it."""
+        space, tolerance = self.world.space, self.world.tolerance
+        distance = space.distance(seen.pose, seen.goal)
+        arrived, had_arrived = distance <= tolerance, self.status == "arrived"
+        self._goal = np.full_like(seen.goal, np.nan) if self._goal is None else self._goal
+        changed = active & ~(space.distance(self._goal, seen.goal) <= tolerance / 100)
+        self._goal[changed] = seen.goal[changed]
+        for robot in np.flatnonzero(active & arrived & (changed | ~had_arrived)).tolist():
+            self.course.follow(robot, space.completed(seen.goal[robot], seen.pose[robot])[None], self.settings.patience)
+        self.status[had_arrived], self.status[arrived] = "moving", "arrived"
+        for robot in np.flatnonzero(active & ~arrived & (changed | had_arrived & (distance > 2 * tolerance))).tolist():
+            self._missed[robot], self._least_cost[robot] = [], np.inf
+            self._plan(robot, seen)
 
     def _plan(self, robot: int, seen: Observation) -> None:
-        missed = np.array(self._missed[robot], np.float32).reshape(-1, 2, self.world.space.size)
+        missed = np.array(self._missed[robot][-MOST_MISSES:], np.float32).reshape(-1, 2, self.world.space.size)
         plan = self.planner(seen.pose[robot], seen.goal[robot], missed)
         if plan.cost < self._least_cost[robot] - self.settings.patience:
             self._least_cost[robot], self._missed[robot] = plan.cost, self._missed[robot][-1:]
-        if not len(plan.waypoints):
+        straight = self.world.space.completed(seen.goal[robot], seen.pose[robot])[None]
+        self.course.follow(robot, plan.waypoints[1:] if len(plan.waypoints) else straight, self.settings.patience)
+        if not len(plan.waypoints) and not self.settings.persist:
             self.status[robot] = "no_route"
-        elif len(self._missed[robot]) >= MOST_MISSES:
-            self.status[robot] = "stuck"
         else:
-            self.status[robot] = "moving"
-            self.course.follow(robot, plan.waypoints[1:], self.settings.patience)
+            self.status[robot] = "stuck" if len(self._missed[robot]) >= MOST_MISSES else "moving"

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from subgoal.config import Config
-from subgoal.errors import RunError
+from subgoal.errors import RunError, SimulatorError
 from subgoal.storage import RunFolder
 from subgoal.types import CollisionQuery, Method, Metrics, Round
 
@@ -39,21 +39,27 @@ def run(
     query: CollisionQuery,
     test: Callable[[Any, int], Metrics],
     on_round: Callable[[Metrics], bool],
+    first_steps: int,
 ) -> None:
     """Trains from the last checkpoint, if any, until the budget is spent or `on_round` returns True.
 
     Each round's randomness depends on the seed and its number alone, so stopping and testing change nothing.
+    `first_steps` were taken to check and measure the environment, and count towards the budget.
     """
     spent, saved_at = spent_on(folder), time.monotonic()
     state = method.init(_stream(config, 0))
-    state = folder.restore("state", state) if spent.rounds else state
+    state = folder.restore("state", state) if folder.has_checkpoint else state
+    spent = spent._replace(env_steps=max(spent.env_steps, first_steps))
     with folder.log(spent.rounds, spent.env_steps) as log, _deferred_interrupt() as interrupted:
         while spent.env_steps < config.budget:
             before = spent
-            state, spent, metrics = _round(method, config, query, state, spent)
-            due = _tests_due(config, spent) > _tests_due(config, before) or spent.rounds == 1
-            if due:
-                metrics |= test(method.weights(state), spent.env_steps)
+            try:
+                state, spent, metrics = _round(method, config, query, state, spent)
+                due = _tests_due(config, spent) > _tests_due(config, before) or spent.rounds == 1
+                metrics |= test(method.weights(state), spent.env_steps) if due else {}
+            except SimulatorError:
+                folder.save(spent=spent, weights=method.weights(state), state=state)
+                raise
             log.add(metrics)
             stop = True  # should the caller's function raise, the round is still saved
             try:

@@ -44,7 +44,7 @@ def fitting(world: World, place: np.ndarray, leeway: float) -> np.ndarray:
     A position is completed by trial. Only if no trial fits there may the poses lie up to `leeway` off it.
     """
     space, given, rng = world.space, len(place), np.random.default_rng(0)
-    if ((place[:2] < space.low[:2]) | (place[:2] > space.high[:2])).any():
+    if space.bounded and ((place[:2] < space.low[:2]) | (place[:2] > space.high[:2])).any():
         return np.zeros((0, space.size), np.float32)
     if given == space.size:
         return place[None][world.clearance(place, place) > 0]

@@ -12,14 +12,16 @@ from subgoal.actor import Actor
 from subgoal.config import Config
 from subgoal.errors import InputError
 from subgoal.follower import Follower, Status
-from subgoal.types import Mode, Observation, Plan, World
+from subgoal.types import Interface, Mode, Plan, Tasks, World
 
 
 class Policy:
-    def __init__(self, config: Config, world: World, weights: parts.Weights, planner: Mode = "full") -> None:
+    def __init__(
+        self, config: Config, world: World, interface: Interface, weights: parts.Weights, planner: Mode = "full"
+    ) -> None:
         if planner not in get_args(Mode):
             raise InputError(f"unknown planner {planner!r}; choose from {', '.join(get_args(Mode))}")
-        self.config, self.world = config, world
+        self.config, self.world, self.interface = config, world, interface
         # The agent alone has one sub-task, which lasts as long as the episode.
         self._subtask = replace(config.subtask, patience=2**31) if planner == "none" else config.subtask
         self.cost = parts.cost_model(config, world, weights.cost)
@@ -28,32 +30,34 @@ class Policy:
         self.reset()
 
     def plan(self, start: ArrayLike, goal: ArrayLike) -> Plan:
-        """Plans one task. The status is "ok" only if every segment is clear of the walls.
+        """Plans one task. Where there is a map, the status is "ok" only if every segment is clear of the walls.
 
-        The goal may be a position alone. So may the start, which then takes the roomiest pose there.
+        On a maze the goal may be a position alone. So may the start, which then takes the roomiest pose there.
         """
-        start, goal = self.world.space.checked("start", start), self.world.space.checked("goal", goal)
-        if not len(starts := motion.fitting(self.world, start, 0)):
+        plan = self.plan_within(self.interface.task(start, goal))
+        return replace(plan, waypoints=self.interface.outward(plan.waypoints, goal))
+
+    def plan_within(self, task: Tasks) -> Plan:
+        """The same in the world's own coordinates."""
+        if not len(starts := motion.fitting(self.world, task.start, 0)):
             return Plan.failed("start_in_wall", self.world.space)
-        return self._plan(starts[0], goal, np.zeros((0, 2, self.world.space.size), np.float32))
+        return self._plan(starts[0], task.goal, np.zeros((0, 2, self.world.space.size), np.float32))
 
     def reset(self) -> None:
         """Forgets the plan. Call it before each episode."""
         self._follower = self.follower(1)
 
     def act(self, observation: Mapping[str, ArrayLike]) -> np.ndarray:
-        """The action for one of the environment's observations. It is zero unless the status is "moving"."""
-        space, size, senses = self.world.space, self.world.space.size, self.world.senses
-        if not isinstance(observation, Mapping) or not {"observation", "desired_goal"} <= observation.keys():
-            raise InputError("an observation is a dict with 'observation' and 'desired_goal'")
-        felt = np.asarray(observation["observation"], np.float32)
-        if felt.ndim != 1 or len(felt) < size or (senses and len(felt) != size + senses):
-            raise InputError(f"expected a pose of {size} numbers and {senses} range readings, not shape {felt.shape}")
-        if not np.isfinite(felt).all():
-            raise InputError(f"the observation is not finite: {felt}")
-        pose, goal = space.checked("pose", felt[:size]), space.checked("goal", observation["desired_goal"])
-        seen = Observation(pose[None], felt[None, size : size + senses], goal[None])
-        return self._follower.act(seen, np.ones(1, bool))[0]
+        """The environment's action for one of its observations."""
+        if not isinstance(observation, Mapping):
+            raise InputError("an observation is a dict of 'observation', 'achieved_goal' and 'desired_goal'")
+        try:
+            seen = self.interface.observe(observation)
+        except KeyError as error:
+            raise InputError(f"the observation has no {error}") from None
+        if not all(np.isfinite(values).all() for values in seen):
+            raise InputError("the observation is not finite")
+        return self.interface.command(self._follower.act(seen, np.ones(1, bool))[0])
 
     @property
     def status(self) -> Status:

@@ -12,9 +12,16 @@ from subgoal.types import Metrics
 @contextmanager
 def progress_bar(task: str, done: int, budget: int, shown: bool) -> Iterator[Callable[[Metrics], None]]:
     """Gives a function to call with each round's metrics. Where there is no terminal it prints a line for each test."""
-    console = Console(stderr=True, quiet=not shown, highlight=False)
+    console = Console(stderr=True, quiet=not shown, highlight=False, markup=False, emoji=False)
     steps = TextColumn("{task.completed:,.0f}/{task.total:,.0f} steps  success {task.fields[success]}")
-    columns = task, BarColumn(), steps, TimeElapsedColumn(), "left", TimeRemainingColumn()
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        steps,
+        TimeElapsedColumn(),
+        "left",
+        TimeRemainingColumn(),
+    )
     with Progress(*columns, console=console, disable=not console.is_terminal, redirect_stdout=False) as bar:
         line = bar.add_task(task, total=budget, completed=done, success="–")
 

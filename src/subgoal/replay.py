@@ -44,5 +44,6 @@ class Replay(NamedTuple, Generic[Rows]):
         """Slots of stored rows, uniformly."""
         return rng.integers(self.size, size=shape)
 
-    def latest(self, count: int) -> Rows:
-        return take(self.rows, np.arange(self.added - min(count, self.size), self.added) % max(self.room, 1))
+    def latest(self, count: int) -> np.ndarray:
+        """Slots of the newest rows, oldest first."""
+        return np.arange(self.added - min(count, self.size), self.added) % max(self.room, 1)

@@ -8,7 +8,7 @@ import numpy as np
 from subgoal.config import SubtaskSettings
 from subgoal.follower import Course
 from subgoal.replay import join, take
-from subgoal.types import Attempts, Observation, Simulator, Tasks, Transitions, World
+from subgoal.types import Attempts, Observation, Simulator, Transitions, World
 
 
 @dataclass(eq=False)
@@ -40,19 +40,32 @@ class Robots:
             contact_at=np.full(count, -1),
         )
 
-    def restart(self, simulator: Simulator, which: np.ndarray, tasks: Tasks) -> None:
+    def restart(self, which: np.ndarray, seen: Observation) -> None:
         self.seen = Observation(*(column.copy() for column in self.seen))
-        for column, values in zip(self.seen, simulator.start(tasks), strict=True):
+        for column, values in zip(self.seen, seen, strict=True):
             column[which] = values
         self.episode[which] += 1
         self.age[which] = 0
+
+    def abandon(self, which: np.ndarray) -> None:
+        """Drops the plans of robots whose episode is over. An attempt cut short says nothing of its cost."""
+        self.busy[which], self.contact_at[which] = False, -1
+        for robot in which:
+            self.course.ahead[robot] = self.course.ahead[robot][:0]
+
+
+def blank(world: World, robots: int, goal_size: int) -> Observation:
+    """For robots that have no episode yet."""
+    return Observation(*(np.zeros((robots, size), np.float32) for size in (world.space.size, world.senses, goal_size)))
 
 
 def no_experience(world: World) -> tuple[Transitions, Attempts]:
     """Empty data sets, to start from."""
     pose, senses, action = (np.zeros((0, size), np.float32) for size in (world.space.size, world.senses, world.actions))
     number, flag = np.zeros(0, np.float32), np.zeros(0, bool)
-    transitions = Transitions(pose, senses, action, pose, senses, flag, pose, number, np.zeros(0, np.int32))
+    transitions = Transitions(
+        pose, senses, action, pose, senses, flag, flag, number, pose, number, np.zeros(0, np.int32)
+    )
     return transitions, Attempts(pose, pose, pose, number, flag, flag)
 
 
@@ -69,6 +82,7 @@ def collect(
     empty = no_experience(world)
     transitions, attempts, episodes = [empty[0]], [empty[1]], [np.zeros(0, int)]
     while steps:
+        robots.abandon(np.flatnonzero(simulator.over(len(robots.busy))))
         direct(robots)
         moving = np.flatnonzero(robots.busy)[:steps]
         if not len(moving):
@@ -77,24 +91,22 @@ def collect(
         episodes.append(robots.episode[moving] * len(robots.busy) + moving)
         transitions.append(_step(simulator, robots, actor(robots.seen, robots.course.waypoint), moving))
         reached, late = robots.course.outcome(world, settings, robots.seen.pose)
-        ended = moving[(reached | late)[moving]]
+        ended = moving[(reached | late)[moving] | transitions[-1].failed]
         attempts.append(_close(robots, ended, reached[ended]))
     return _by_episode(join(transitions), np.concatenate(episodes)), join(attempts)
 
 
 def _step(simulator: Simulator, robots: Robots, action: np.ndarray, moving: np.ndarray) -> Transitions:
     before, course = robots.seen, robots.course
-    after, contact = simulator.step(before, action)
-    still = ~np.isin(np.arange(len(action)), moving)
-    after.pose[still], after.senses[still] = before.pose[still], before.senses[still]
+    after, contact, failed, penalty = simulator.step(before, action, moving)
     robots.seen = after
     robots.trail[moving, course.clock[moving]] = before.pose[moving]
     robots.contact_at[moving] = np.where(contact, course.clock, robots.contact_at)[moving]
     course.clock[moving] += 1
     robots.age[moving] += 1
     later = np.zeros(len(action), np.int32)
-    step = before.pose, before.senses, action, after.pose, after.senses, contact, course.waypoint, robots.worth, later
-    return take(Transitions(*step), moving)
+    step = before.pose, before.senses, action, after.pose, after.senses, contact, failed, penalty
+    return take(Transitions(*step, course.waypoint, robots.worth, later), moving)
 
 
 def _close(robots: Robots, ended: np.ndarray, reached: np.ndarray) -> Attempts:

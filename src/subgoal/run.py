@@ -1,54 +1,45 @@
-"""A run, opened: its maze, its tasks and its latest policy."""
+"""A run, opened: its folder, its arena and its latest policy."""
 
-from functools import cached_property
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from subgoal import parts
-from subgoal.config import Config
-from subgoal.envs.maze import Maze
-from subgoal.envs.tasks import TaskSource, step_limits
-from subgoal.evaluation import Episode, play
-from subgoal.maps.grid import fewest_moves
+from subgoal.arenas.gym import GymArena
+from subgoal.arenas.maze import MazeArena
+from subgoal.config import MAZE_STEPS, Config, parse
+from subgoal.errors import InputError
+from subgoal.outside.source import Source
 from subgoal.policy import Policy
-from subgoal.replay import take
 from subgoal.storage import RunFolder
-from subgoal.types import Mode, Simulator, Tasks
+from subgoal.types import Mode
 
 
+@dataclass(frozen=True)
 class Run:
-    def __init__(self, folder: RunFolder, config: Config, maze: Maze) -> None:
-        self.folder, self.config, self.maze = folder, config, maze
-        self.tasks = TaskSource(maze, config.maze_seed)
+    folder: RunFolder
+    config: Config
+    """As stored. The arena's also has what was measured."""
+    arena: MazeArena | GymArena
 
     @classmethod
-    def open(cls, path: str | Path) -> "Run":
+    def open(cls, path: str | Path, env: Source | None = None, **changes: Any) -> "Run":
         folder = RunFolder.existing(path)
-        config = folder.config()
-        return cls(folder, config, Maze.of(config, folder.walls()))
-
-    @cached_property
-    def simulator(self) -> Simulator:
-        from subgoal.envs.simulator import MazeSimulator  # imports JAX, which planning and acting do without
-
-        return MazeSimulator(self.maze, lambda: self.tasks.draw("train", self.config.maze.train_tasks))
-
-    @cached_property
-    def test_tasks(self) -> Tasks:
-        return self.tasks.draw("test", self.config.maze.test_tasks)
-
-    @cached_property
-    def examples(self) -> Tasks:
-        """The test tasks that pictures show: the four with the longest routes, whatever the policy makes of them."""
-        return take(self.test_tasks, np.argsort(-fewest_moves(self.maze.walls, *self.test_tasks), kind="stable")[:4])
+        config = parse(asdict(folder.config()) | changes)
+        if config.task not in MAZE_STEPS:
+            return cls(folder, config, GymArena.stored(folder, config, env))
+        if env is not None:
+            raise InputError(f"--env is for Gymnasium environments, and this run trained on {config.task}")
+        return cls(folder, config, MazeArena(config, folder.walls()))
 
     def policy(self, planner: Mode = "full", weights: Any = None) -> Policy:
         """With the given weights, or the last checkpoint's."""
-        world = self.maze.world
-        weights = weights or self.folder.restore("weights", parts.untrained(self.config, world))
-        return Policy(self.config, world, weights, planner)
+        config, world = self.arena.config, self.arena.world
+        weights = weights or self.folder.restore("weights", parts.untrained(config, world))
+        return Policy(config, world, self.arena.interface, weights, planner)
 
-    def play(self, policy: Policy, tasks: Tasks) -> list[Episode]:
-        return play(policy, self.simulator, tasks, step_limits(self.maze, tasks))
+    def __enter__(self) -> "Run":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.arena.close()

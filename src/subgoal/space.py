@@ -27,6 +27,10 @@ class Space:
     wraps: np.ndarray
     step: np.ndarray
     """How far each coordinate can move in one step."""
+    places: np.ndarray
+    """Marks the coordinates that say where the robot is. The others are its posture."""
+    bounded: bool = True
+    """False where `low` and `high` are only the extremes seen so far."""
 
     @property
     def size(self) -> int:
@@ -53,7 +57,7 @@ class Space:
         """Wraps what wraps and clips the rest."""
         xp = pose.__array_namespace__()
         wrapped = pose - xp.floor((pose - self.low) / self.extent) * (self.extent * self.wraps)
-        return xp.minimum(xp.maximum(wrapped, self.low), self.high)
+        return xp.minimum(xp.maximum(wrapped, self.low), self.high) if self.bounded else wrapped
 
     def checked(self, name: str, values: ArrayLike) -> np.ndarray:
         """A user's pose or position, with its angles wrapped. Whether it lies in a wall is left to the caller."""
@@ -109,11 +113,11 @@ class Space:
         return np.concatenate([unit[..., ~self.wraps], np.cos(angle), np.sin(angle)], -1)
 
     def posture(self, pose: np.ndarray) -> np.ndarray:
-        """Network input for all but the position, which is the first two coordinates."""
-        unit = ((pose - self.low) / self.extent * 2 - 1)[..., 2:]
-        angle = unit[..., self.wraps[2:]] * np.float32(np.pi)
+        """Network input for the coordinates that are not places."""
+        unit = (pose - self.low) / self.extent * 2 - 1
+        angle = unit[..., self.wraps] * np.float32(np.pi)
         harmonics = [wave(order * angle) for order in (1, 2) for wave in (np.cos, np.sin)]
-        return np.concatenate([unit[..., ~self.wraps[2:]], *harmonics], -1)
+        return np.concatenate([unit[..., ~self.wraps & ~self.places], *harmonics], -1)
 
     def waves(self, pose: np.ndarray) -> np.ndarray:
         """Network input that tells places apart at every scale from the whole map to a wall, and the posture."""
@@ -122,6 +126,7 @@ class Space:
 
     @cached_property
     def _bands(self) -> tuple[np.ndarray, np.ndarray]:
-        longest = max(2 * self._periods[:2].max(), 2 * SHORTEST_WAVE)
+        longest = max(2 * self._periods[self.places].max(initial=0), 2 * SHORTEST_WAVE)
         lengths = np.geomspace(longest, SHORTEST_WAVE, 1 + round(2 * np.log2(longest / SHORTEST_WAVE)))
-        return np.repeat([0, 1], len(lengths)), np.tile(2 * np.pi / lengths, 2).astype(np.float32)
+        axes = np.flatnonzero(self.places)
+        return np.repeat(axes, len(lengths)), np.tile(2 * np.pi / lengths, len(axes)).astype(np.float32)

@@ -6,10 +6,12 @@ import itertools
 import json
 import os
 import platform
+import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from importlib.metadata import version
+from importlib.metadata import packages_distributions, version
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +24,15 @@ from subgoal.errors import InputError
 from subgoal.maps.files import as_text, read_map
 from subgoal.types import Metrics
 
-FILES = "config.json", "versions.json", "map.txt", "checkpoint.safetensors", "metrics.csv", "results.json"
+FILES = (
+    "config.json",
+    "versions.json",
+    "map.txt",
+    "environment.json",
+    "checkpoint.safetensors",
+    "metrics.csv",
+    "results.json",
+)
 PACKAGES = "subgoal", "jax", "jaxlib", "equinox", "optax", "numpy", "scipy", "gymnasium"
 
 
@@ -39,6 +49,12 @@ def write_atomically(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def _versions() -> dict[str, str]:
+    """Of our own dependencies, and of every other package that is imported, such as a simulator's."""
+    imported = {name for module, names in packages_distributions().items() if module in sys.modules for name in names}
+    return {name: version(name) for name in sorted({*PACKAGES, *imported})}
+
+
 def _json(value: Any) -> bytes:
     return (json.dumps(value, indent=2) + "\n").encode()
 
@@ -51,6 +67,7 @@ class RunFolder:
     def unused(cls, out: str | Path | None, task: str) -> "RunFolder":
         """Where a new run may go: `out`, or else the first free name under runs/."""
         if out is None:
+            task = re.sub(r"[^\w-]+", "-", task).strip("-")
             names = (Path("runs", task if number == 1 else f"{task}-{number}") for number in itertools.count(1))
             return cls(next(path for path in names if not path.exists()))
         path = Path(out).expanduser()
@@ -69,16 +86,18 @@ class RunFolder:
     def exists(self) -> bool:
         return (self.path / "config.json").is_file()
 
-    def create(self, config: Config, walls: np.ndarray) -> None:
+    def create(self, config: Config, walls: np.ndarray | None, measures: dict[str, Any] | None) -> None:
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            with (self.path / "map.txt").open("x") as file:  # fails if another process chose this folder too
-                file.write(as_text(walls))
+            with (self.path / "versions.json").open("xb") as file:  # fails if another process chose this folder too
+                file.write(_json({"python": platform.python_version()} | _versions()))
         except OSError as error:
             raise InputError(f"cannot make a run in {self.path}: {error.strerror}") from None
+        if walls is not None:
+            write_atomically(self.path / "map.txt", as_text(walls).encode())
+        if measures is not None:
+            self.write_measures(measures)
         self.write_config(config)
-        versions = {"python": platform.python_version()} | {name: version(name) for name in PACKAGES}
-        write_atomically(self.path / "versions.json", _json(versions))
 
     def owns(self, path: Path) -> bool:
         """Whether a path is one of the run's own files."""
@@ -97,13 +116,21 @@ class RunFolder:
         write_atomically(self.path / "config.json", _json({"format": checkpoint.FORMAT} | asdict(config)))
 
     def config(self) -> Config:
-        path = self.path / "config.json"
-        try:
-            values = dict(json.loads(path.read_bytes()))
-        except (ValueError, TypeError) as error:
-            raise InputError(f"{path} is damaged: {error}") from None
-        checkpoint.check_format(path, values.pop("format", None))
+        values = self._read("config.json")
+        checkpoint.check_format(self.path / "config.json", values.pop("format", None))
         return parse(values)
+
+    def write_measures(self, measures: dict[str, Any]) -> None:
+        write_atomically(self.path / "environment.json", _json(measures))
+
+    def measures(self) -> dict[str, Any]:
+        return self._read("environment.json")
+
+    def _read(self, name: str) -> dict[str, Any]:
+        try:
+            return dict(json.loads((self.path / name).read_bytes()))
+        except (ValueError, TypeError) as error:
+            raise InputError(f"{self.path / name} is damaged: {error}") from None
 
     def walls(self) -> np.ndarray:
         return read_map(self.path / "map.txt")

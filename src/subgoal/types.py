@@ -1,9 +1,11 @@
 """The values and interfaces through which the parts know each other."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from subgoal.space import Space
 
@@ -23,6 +25,15 @@ class Observation(NamedTuple):
     goal: np.ndarray  # robot, goal
 
 
+class Step(NamedTuple):
+    """What a step brought each robot. The observation is the true last one where an episode ended."""
+
+    seen: Observation
+    contact: np.ndarray
+    failed: np.ndarray
+    penalty: np.ndarray
+
+
 class Transitions(NamedTuple):
     """One row for each step. A robot's steps follow each other."""
 
@@ -32,6 +43,8 @@ class Transitions(NamedTuple):
     next_pose: np.ndarray
     next_senses: np.ndarray
     contact: np.ndarray
+    failed: np.ndarray  # the episode terminated without success, whatever the waypoint
+    penalty: np.ndarray  # the part of the environment's reward that does not depend on the goal
     waypoint: np.ndarray
     worth: np.ndarray  # the sub-task's share of its task's reward
     later: np.ndarray  # how many of the following rows go on with this episode
@@ -46,6 +59,14 @@ class Attempts(NamedTuple):
     steps: np.ndarray
     won: np.ndarray  # arrived in time, with no contact from this step on
     first: np.ndarray  # the sub-task began with this step
+
+
+class Experience(NamedTuple):
+    """The latest of what the agent has done, for a planner to learn from."""
+
+    attempts: Attempts
+    poses: np.ndarray  # of the transitions, in their order
+    later: np.ndarray
 
 
 class Round(NamedTuple):
@@ -96,7 +117,19 @@ class CollisionQuery(Protocol):
         """Random free poses all over the map, roomiest first, enough to be thinned out to the given spacing."""
 
 
-@dataclass(frozen=True, eq=False)
+class NoMap:
+    """The collision query of a task that offers none. It knows of no wall and no free pose."""
+
+    calls = 0
+
+    def __call__(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        return np.full(np.broadcast_shapes(np.atleast_2d(start).shape, end.shape)[0], np.inf, np.float32)
+
+    def scatter(self, spacing: float, rng: np.random.Generator) -> np.ndarray:
+        return np.zeros((0, 0), np.float32)
+
+
+@dataclass(eq=False)
 class World:
     """All that a method is told about an environment. It holds no simulator."""
 
@@ -104,21 +137,46 @@ class World:
     senses: int
     actions: int
     tolerance: float
-    """A goal is reached from this distance."""
+    """A goal is reached from this distance. Where it had to be guessed, it shrinks as the success flag corrects it."""
     clearance: CollisionQuery
+    pace: float = 1.0
+    """Environment steps to a step of `space`. More than 1 for a robot that is slow for the size of its goals."""
+
+    @property
+    def mapped(self) -> bool:
+        return not isinstance(self.clearance, NoMap)
+
+
+class Interface(Protocol):
+    """Translates between an environment's own values and a `World`'s."""
+
+    def observe(self, observation: Mapping[str, ArrayLike]) -> Observation:
+        """A batch of one."""
+
+    def command(self, action: np.ndarray) -> np.ndarray:
+        """The environment's action for one between −1 and 1."""
+
+    def task(self, start: ArrayLike, goal: ArrayLike) -> Tasks:
+        """One task from a user's numbers."""
+
+    def outward(self, poses: np.ndarray, goal: ArrayLike) -> np.ndarray:
+        """Poses in the environment's coordinates. Those that the world leaves out are taken from `goal`."""
 
 
 class Simulator(Protocol):
-    """Steps a batch of robots. The observation doubles as the state, so a checkpoint restores it."""
+    """Steps a batch of robots. A maze's observation is its whole state; an outside simulator keeps its own."""
 
     def draw(self, count: int, rng: np.random.Generator) -> Tasks:
         """Tasks to train on."""
 
-    def start(self, tasks: Tasks) -> Observation:
-        """A robot at the start of each task."""
+    def start(self, tasks: Tasks, robots: np.ndarray) -> Observation:
+        """Puts the robots with these numbers at the starts of tasks that `draw` gave."""
 
-    def step(self, seen: Observation, action: np.ndarray) -> tuple[Observation, np.ndarray]:
-        """The next observation, and who touched a wall."""
+    def step(self, seen: Observation, action: np.ndarray, moving: np.ndarray) -> Step:
+        """Moves the robots with these numbers. The others stay as they are."""
+
+    def over(self, robots: int) -> np.ndarray:
+        """Marks the robots whose episode has ended, or was lost with an earlier process."""
 
 
 class Cost(Protocol):

@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 import pytest
+from subgoal.methods.curriculum import BottomUp, Mastery
 
 from subgoal.config import BottomUpSettings, MasterySettings, SubtaskSettings
 from subgoal.envs.simulator import MazeSimulator
-from subgoal.methods.curriculum import BottomUp, Mastery
 from subgoal.planners.tree import full_depths
 from subgoal.replay import join
 from subgoal.rollout import collect

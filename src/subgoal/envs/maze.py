@@ -47,7 +47,7 @@ class Maze:
         axes = {"x": (0, width, settings.step), "y": (0, height, settings.step), "heading": (-np.pi, np.pi, turn)}
         joint = -settings.joint_limit, settings.joint_limit, turn
         low, high, step = np.array([axes.get(name, joint) for name in names], np.float32).T.copy()
-        return Space(names, low, high, np.array([name == "heading" for name in names]), step)
+        return Space(names, low, high, np.array([name == "heading" for name in names]), step, np.arange(len(names)) < 2)
 
     @cached_property
     def world(self) -> World:

@@ -6,9 +6,10 @@ from functools import cache
 import jax
 import numpy as np
 
+from subgoal.envs.interface import centred
 from subgoal.envs.maze import Maze
 from subgoal.replay import take
-from subgoal.types import Observation, Tasks
+from subgoal.types import Observation, Step, Tasks
 
 
 class MazeSimulator:
@@ -26,9 +27,14 @@ class MazeSimulator:
         tasks = self._training_tasks()
         return take(tasks, rng.choice(len(tasks.start), count, replace=count > len(tasks.start)))
 
-    def start(self, tasks: Tasks) -> Observation:
-        return Observation(tasks.start.copy(), self.maze.sense(tasks.start), tasks.goal.copy())
+    def start(self, tasks: Tasks, robots: np.ndarray) -> Observation:
+        return Observation(tasks.start.copy(), centred(self.maze.sense(tasks.start)), tasks.goal.copy())
 
-    def step(self, seen: Observation, action: np.ndarray) -> tuple[Observation, np.ndarray]:
-        pose, senses, contact = map(np.array, self._step(seen.pose, action))
-        return Observation(pose, senses, seen.goal), contact
+    def step(self, seen: Observation, action: np.ndarray, moving: np.ndarray) -> Step:
+        pose, ranges, contact = map(np.asarray, self._step(seen.pose, action))
+        after = Observation(seen.pose.copy(), seen.senses.copy(), seen.goal)
+        after.pose[moving], after.senses[moving] = pose[moving], centred(ranges[moving])
+        return Step(after, contact, np.zeros_like(contact), np.zeros(len(contact), np.float32))
+
+    def over(self, robots: int) -> np.ndarray:
+        return np.zeros(robots, bool)

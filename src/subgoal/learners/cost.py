@@ -66,7 +66,7 @@ class OutcomeCostLearner:
             return state, {}
         rows = take(state.attempts.rows, state.attempts.draw((settings.updates, settings.batch), rng))
         # An attempt ends short of its waypoint. Unless that stretch is counted, many short leaves look cheap.
-        steps = rows.steps + least_steps(space, rows.end, rows.waypoint)
+        steps = rows.steps / self.world.pace + least_steps(space, rows.end, rows.waypoint)
         delay = steps - least_steps(space, rows.pose, rows.waypoint)
         batches = outcome_features(space, rows.pose, rows.waypoint), rows.won.astype(np.float32), delay
         net, loss = fit(state.net, np.array(decay * settings.learning_rate, np.float32), outcome_loss, batches)
@@ -82,7 +82,7 @@ class StepCostLearner:
         """D_τ starts with random pairs, labelled by their distance."""
         settings, space = self.settings, self.world.space
         start, end = (space.sample(settings.first_pairs, rng) for _ in range(2))
-        pairs = Attempts(start, end, end, space.distance(start, end), *np.ones((2, len(start)), bool))
+        pairs = Attempts(start, end, end, self.world.pace * space.distance(start, end), *np.ones((2, len(start)), bool))
         attempts = Replay(no_experience(self.world)[1], 0).add(pairs, settings.memory)
         return CostState(learner(StepCost.init(settings, space, rng).net), attempts, 0.0)
 

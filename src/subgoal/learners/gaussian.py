@@ -14,7 +14,7 @@ from subgoal.networks import MLP, gaussian
 from subgoal.planners import tree
 from subgoal.planners.gaussian import GaussianPlanner
 from subgoal.space import AnyArray
-from subgoal.types import Attempts, Cost, Lesson, Metrics, World
+from subgoal.types import Cost, Experience, Lesson, Metrics, World
 
 
 class Trees(NamedTuple):
@@ -72,7 +72,7 @@ class GaussianLearner:
         state: Learner[MLP],
         cost: Cost,
         lesson: Lesson,
-        attempts: Attempts,
+        experience: Experience,
         depth: int,
         decay: float,
         rng: np.random.Generator,

@@ -13,9 +13,10 @@ from scipy.sparse.csgraph import dijkstra
 from subgoal.config import LandmarkPlannerSettings
 from subgoal.learners.optim import Learner, fit, learner, on_host
 from subgoal.networks import MLP
+from subgoal.planners import witness
 from subgoal.planners.landmark import LandmarkPlanner, LandmarkWeights, distances, embed, split_cost, temperature
 from subgoal.planners.roadmap import Roadmap
-from subgoal.types import Attempts, Cost, Lesson, Metrics, World
+from subgoal.types import Cost, Experience, Lesson, Metrics, World
 
 UNREACHABLE = 1e6
 UPDATES_PER_CALL = 20
@@ -60,10 +61,12 @@ class Critic(NamedTuple):
     inward: np.ndarray
 
     @classmethod
-    def of(cls, roadmap: Roadmap, count: int, pace: float, rng: np.random.Generator) -> "Critic":
+    def of(cls, roadmap: Roadmap, count: int, typical: float, rng: np.random.Generator) -> "Critic":
         hubs = rng.permutation(np.unique(roadmap.pairs))[:count]
         graph = roadmap.graph()
-        tables = (np.minimum(dijkstra(edges, indices=hubs) / pace, UNREACHABLE) for edges in (graph, graph.T.tocsr()))
+        tables = (
+            np.minimum(dijkstra(edges, indices=hubs) / typical, UNREACHABLE) for edges in (graph, graph.T.tocsr())
+        )
         return cls(hubs, *(table.astype(np.float32) for table in tables))
 
     def tasks(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -96,16 +99,25 @@ class LandmarkLearner:
         state: PlannerState,
         cost: Cost,
         lesson: Lesson,
-        attempts: Attempts,
+        experience: Experience,
         depth: int,
         decay: float,
         rng: np.random.Generator,
     ) -> tuple[PlannerState, Metrics]:
-        """Adds landmarks, from the map at first and then where attempts failed, prices the edges, and learns."""
-        settings, world = self.settings, self.world
-        failures = attempts.pose[~attempts.won]
-        candidates = failures if len(state.roadmap.landmarks) else world.clearance.scatter(settings.spacing, rng)
-        roadmap = state.roadmap.extended(world, settings, candidates).priced(cost)
+        """Adds landmarks, prices the edges, and learns.
+
+        With a map, landmarks come from it at first and then from where attempts failed. Without, from visited poses.
+        """
+        settings, world, attempts = self.settings, self.world, experience.attempts
+        if not world.mapped:
+            candidates = rng.permutation(experience.poses[-len(attempts.pose) :])
+        elif len(state.roadmap.landmarks):
+            candidates = attempts.pose[~attempts.won]
+        else:
+            candidates = world.clearance.scatter(settings.spacing, rng)
+        roadmap = state.roadmap.extended(world, settings, candidates)
+        roadmap = witness.reviewed(roadmap, world, experience).priced(cost)
+        roadmap = roadmap if world.mapped else witness.wary(roadmap, world.space, settings)
         metrics: Metrics = {"landmarks": len(roadmap.landmarks)}
         if not len(roadmap.pairs):
             return PlannerState(state.net, roadmap), metrics
@@ -117,8 +129,8 @@ class LandmarkLearner:
     ) -> tuple[Learner[MLP], float]:
         settings, space = self.settings, self.world.space
         # All costs shrink as the agent improves. Dividing by their typical size keeps the network's task steady.
-        pace = np.median(roadmap.costs[:, 0] / space.distance(*roadmap.landmarks[roadmap.pairs.T]))
-        critic, features = Critic.of(roadmap, settings.hubs, float(pace), rng), space.waves(roadmap.landmarks)
+        typical = np.median(roadmap.costs[:, 0] / space.distance(*roadmap.landmarks[roadmap.pairs.T]))
+        critic, features = Critic.of(roadmap, settings.hubs, float(typical), rng), space.waves(roadmap.landmarks)
         tasks = critic.tasks(TASKS, rng)
         shortlists = self._shortlists(embed(on_host(net.model), features, settings.groups), critic, *tasks)
         ends = np.stack([space.waves(self._beside(roadmap.landmarks[critic.hubs[end]], rng)) for end in tasks])

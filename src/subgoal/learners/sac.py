@@ -43,7 +43,7 @@ class Batch(NamedTuple):
     action: AnyArray
     reward: AnyArray
     next_features: AnyArray
-    terminated: AnyArray  # arrival only: a time-out says nothing about the state, so it is bootstrapped
+    terminated: AnyArray  # by arrival or failure; a time-out says nothing about the state, so it is bootstrapped
     next_noise: AnyArray
 
 
@@ -162,14 +162,17 @@ class SAC:
         hindsight = rng.random((*shape, 1)) < settings.hindsight
         waypoint = np.where(hindsight, replay.rows.next_pose[(slots + ahead) % replay.room], rows.waypoint)
         radius = settings.precision * self.subtask.arrival * world.tolerance
-        arrived = (world.space.distance(rows.next_pose, waypoint) <= radius) & ~rows.contact
+        distance = world.space.distance(rows.next_pose, waypoint)
+        arrived = (distance <= radius) & ~rows.contact
         reward = settings.step_reward + settings.contact_reward * rows.contact
-        reward += settings.task_reward * rows.worth * arrived
+        reward += settings.task_reward * rows.worth * arrived + rows.penalty
+        reward += settings.progress_reward * (world.space.distance(rows.pose, waypoint) - distance)
+        reward -= settings.effort_cost * (rows.action**2).mean(-1)
         return Batch(
             view(settings, world, rows.pose, rows.senses, waypoint),
             rows.action,
             reward.astype(np.float32),
             view(settings, world, rows.next_pose, rows.next_senses, waypoint),
-            arrived,
+            rows.failed | arrived,
             rng.standard_normal(rows.action.shape, np.float32),
         )

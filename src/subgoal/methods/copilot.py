@@ -13,13 +13,17 @@ from subgoal.learners.cost import CostState, OutcomeCostLearner, StepCostLearner
 from subgoal.learners.gaussian import GaussianLearner
 from subgoal.learners.landmark import LandmarkLearner
 from subgoal.learners.sac import SAC, AgentState
-from subgoal.methods.curriculum import BottomUp, Mastery
+from subgoal.methods.bottom_up import BottomUp
+from subgoal.methods.mastery import Mastery
+from subgoal.methods.roaming import Roaming
+from subgoal.replay import take
 from subgoal.rollout import Robots, collect
-from subgoal.types import Cost, Lesson, Metrics, Round, Simulator, World
+from subgoal.types import Cost, Experience, Lesson, Metrics, Round, Simulator, World
 
 COST_LEARNERS: dict[str, Any] = {"outcome": OutcomeCostLearner, "steps": StepCostLearner}
 PLANNER_LEARNERS: dict[str, Any] = {"landmarks": LandmarkLearner, "gaussian": GaussianLearner}
-CURRICULA: dict[str, Any] = {"mastery": Mastery, "bottom-up": BottomUp}
+CURRICULA: dict[str, Any] = {"mastery": Mastery, "bottom-up": BottomUp, "roaming": Roaming}
+REMEMBERED_STEPS = 150_000
 
 
 class CoPilotState(eqx.Module):
@@ -59,7 +63,7 @@ class CoPilot:
         self, state: CoPilotState, lesson: Lesson, now: Round, rng: np.random.Generator
     ) -> tuple[CoPilotState, Metrics]:
         """Algorithm 1: the cost model learns from the agent's attempts, and the planner from the cost model."""
-        cost, planner, recent = state.cost, state.planner, state.cost.attempts.latest(4 * self.config.round_steps)
+        cost, planner, recent = state.cost, state.planner, self._recent(state)
         for depth in self.planner.depths:
             cost, fitting = self.cost.improve(cost, lesson, now.decay, rng)
             planner, planning = self.planner.improve(planner, self._price(cost), lesson, recent, depth, now.decay, rng)
@@ -76,13 +80,21 @@ class CoPilot:
         transitions, attempts = collect(self.simulator, world, config.subtask, state.robots, direct, actor, now.steps)
         agent, metrics = self.agent.improve(state.agent, transitions, now.decay, rng)
         state = replace(state, agent=agent, cost=self.cost.remember(state.cost, attempts))
-        metrics |= {"contact_rate": float(transitions.contact.mean())} | self.curriculum.metrics(state.curriculum)
+        metrics |= {
+            "contact_rate": float(transitions.contact.sum() / max(len(transitions.pose), 1))
+        } | self.curriculum.metrics(state.curriculum)
         return state, len(transitions.pose), metrics
 
     def weights(self, state: CoPilotState) -> parts.Weights:
         return parts.Weights(
             self.agent.weights(state.agent), self.cost.weights(state.cost), self.planner.weights(state.planner)
         )
+
+    def _recent(self, state: CoPilotState) -> Experience:
+        attempts, replay = state.cost.attempts, state.agent.replay
+        steps = replay.latest(REMEMBERED_STEPS)
+        latest = take(attempts.rows, attempts.latest(4 * self.config.round_steps))
+        return Experience(latest, replay.rows.pose[steps], replay.rows.later[steps])
 
     def _price(self, state: CostState) -> Cost:
         return parts.cost_model(self.config, self.world, self.cost.weights(state))

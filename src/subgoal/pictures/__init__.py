@@ -1,24 +1,62 @@
-"""Pictures of a run, made from its folder alone."""
+"""Pictures of a run's last checkpoint."""
 
+import sys
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+from matplotlib.figure import Figure
+
+from subgoal import parts
+from subgoal.arenas.gym import GymArena
+from subgoal.arenas.maze import MazeArena
+from subgoal.errors import SimulatorError
 from subgoal.loop import spent_on
+from subgoal.outside.video import record
+from subgoal.pictures import figures, goals
 from subgoal.pictures.animation import write_animation
-from subgoal.pictures.figures import curve, paths, trees
 from subgoal.run import Run
 
 
 def draw(run: Run) -> list[Path]:
-    folder, policy, spent = run.folder, run.policy(), spent_on(run.folder)
-    episodes = run.play(policy, run.examples)
-    figures = {
-        "curve.png": curve(run.config.task, folder.metrics(spent.rounds)),
-        "paths.png": paths(run.maze, episodes),
-        "tree.png": trees(run.maze, folder.trees(spent.env_steps)),
-    }
+    folder, arena, policy, spent = run.folder, run.arena, run.policy(), spent_on(run.folder)
+    episodes, history = arena.demonstrate(policy), folder.trees(spent.env_steps)
+    plans = [policy.plan(episode.start, episode.goal) for episode in episodes]
+    drawn: dict[str, Figure] = {"curve.png": figures.curve(run.config.task, folder.metrics(spent.rounds))}
     folder.pictures.mkdir(exist_ok=True)
-    for name, figure in figures.items():
+    if isinstance(arena, MazeArena):
+        drawn["paths.png"] = figures.paths(arena.maze, episodes)
+        drawn["tree.png"] = figures.trees(partial(figures.walls, arena.maze), figures.aspect(arena.maze), history)
+        write_animation(folder.pictures / "episode.gif", arena.maze, episodes[0], plans[0])
+    else:
+        scene = _scene(run, arena, episodes[0].goal)
+        drawn["paths.png"] = goals.plans(scene, episodes, plans)
+        drawn["tree.png"] = figures.trees(scene.backdrop, 1.0, [scene.flattened(tree) for tree in history])
+    for name, figure in drawn.items():
         figure.savefig(folder.pictures / name, dpi=110)
-    first = episodes[0]
-    write_animation(folder.pictures / "episode.gif", run.maze, first, policy.plan(first.start, first.goal))
-    return [folder.pictures / name for name in (*figures, "episode.gif")]
+    return [folder.pictures / name for name in (*drawn, *["episode.gif"] * isinstance(arena, MazeArena))]
+
+
+def film(run: Run) -> list[Path]:
+    """A Gymnasium environment's own rendering. The other pictures stand even if it has none."""
+    if isinstance(run.arena, MazeArena):
+        return []
+    path = run.folder.pictures / "episode.gif"
+    run.arena.close()  # the simulator may allow only one copy at a time
+    try:
+        record(run.arena.make, run.policy(), run.arena.seeds(1)[0], run.arena.measures.step_limit, path)
+    except SimulatorError as error:
+        print(f"No video: {error}", file=sys.stderr)
+        return []
+    return [path]
+
+
+def _scene(run: Run, arena: GymArena, goal: np.ndarray) -> goals.Scene:
+    nowhere = np.zeros((0, arena.world.space.size), np.float32)
+    visited = run.folder.restore("state.agent.replay.rows.pose", nowhere)[
+        : run.folder.restore("state.agent.replay.added", 0)
+    ]
+    planner = run.folder.restore("weights", parts.untrained(arena.config, arena.world)).planner
+    landmarks = planner.roadmap.landmarks if hasattr(planner, "roadmap") else nowhere
+    visited, landmarks = (arena.interface.outward(poses, goal) for poses in (visited, landmarks))
+    return goals.Scene(arena.measures.kept[:2], visited, landmarks)

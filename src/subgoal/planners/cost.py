@@ -51,11 +51,12 @@ class OutcomeCost:
         return np.where(clearance > 0, cost, np.inf)
 
     def steps(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
-        return self._predict(start, end)[0]
+        return self.world.pace * self._predict(start, end)[0]
 
     def _predict(self, start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         log_odds, delay = self.net(outcome_features(self.world.space, start, end)).T
-        return least_steps(self.world.space, start, end) + UNIT * np.maximum(delay, 0), np.logaddexp(0, -log_odds)
+        least = least_steps(self.world.space, start, end)
+        return least + np.maximum(UNIT * delay, -self.settings.haste * least), np.logaddexp(0, -log_odds)
 
 
 def pair_features(space: Space, start: np.ndarray, end: np.ndarray) -> np.ndarray:
@@ -85,7 +86,10 @@ class StepCost:
         """Eq. 12: c = α·distance + (1 − α)·τ, where τ is raised if the straight segment crosses a wall."""
         clearance = self.world.clearance(start, end) if clearance is None else clearance
         time = self.steps(start, end) + self.settings.obstacle * (clearance <= 0)
-        return self.weights.alpha * self.world.space.distance(start, end) + (1 - self.weights.alpha) * time
+        return (
+            self.weights.alpha * self.world.pace * self.world.space.distance(start, end)
+            + (1 - self.weights.alpha) * time
+        )
 
     def steps(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
         """Eq. 11: τ = min(c_φ, τ_max)."""

@@ -36,6 +36,10 @@ class GaussianPlanner:
         steps = float(self.cost.steps(*leaves).sum())
         return Plan("ok" if free else "crosses_wall", waypoints, tree.full_depths(self.settings.depth), steps)
 
+    def frontier(self, rng: np.random.Generator) -> np.ndarray:
+        """It keeps no record of where robots have been."""
+        return np.zeros((0, self.world.space.size), np.float32)
+
     def choose(self, start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """π_p: midpoints, and their offsets."""
         space = self.world.space

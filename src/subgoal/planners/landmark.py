@@ -32,7 +32,8 @@ class LandmarkWeights(NamedTuple):
 
 def embed(net: MLP, features: AnyArray, groups: int) -> AnyArray:
     """Axes: group, pose, dimension."""
-    return OUTPUT_SCALE * net(features).reshape(len(features), groups, -1).transpose(1, 0, 2)
+    output = net(features)
+    return OUTPUT_SCALE * output.reshape(len(output), groups, output.shape[1] // groups).transpose(1, 0, 2)
 
 
 def distances(first: AnyArray, second: AnyArray) -> AnyArray:
@@ -56,12 +57,14 @@ def temperature(whole: AnyArray) -> AnyArray:
     return (1 + whole) * (1 + 0.01 * whole)
 
 
-def surcharge(space: Space, missed: np.ndarray, start: np.ndarray, end: np.ndarray, reach: float) -> np.ndarray:
+def surcharge(
+    space: Space, missed: np.ndarray, start: np.ndarray, end: np.ndarray, settings: LandmarkPlannerSettings
+) -> np.ndarray:
     """The extra cost of sub-tasks like those that ran out of time: the same waypoint, from much the same place."""
     extra = np.zeros(len(end), np.float32)
     for pose, waypoint in missed:
         same = np.flatnonzero((end == waypoint).all(-1))
-        extra[same] += 2 * reach * (space.distance(start[same], pose) < reach / 2)
+        extra[same] += settings.surcharge * (space.distance(start[same], pose) < settings.reach / 2)
     return extra
 
 
@@ -116,7 +119,7 @@ class LandmarkPlanner:
     def price(self, start: np.ndarray, end: np.ndarray, missed: np.ndarray) -> np.ndarray:
         """The cost of leaves. The cost model knows only short ones, so any other is infinite."""
         space, reach = self.world.space, self.settings.reach
-        costs, short = surcharge(space, missed, start, end, reach), space.distance(start, end) <= reach
+        costs, short = surcharge(space, missed, start, end, self.settings), space.distance(start, end) <= reach
         costs[~short] = np.inf
         if short.any():
             costs[short] += self.cost(start[short], end[short])

@@ -24,15 +24,20 @@ class RepairedPlanner:
         network = self.network
         proposal = network.propose(start, network.complete(start, goal), missed)
         ends = proposal.waypoints[:1], proposal.waypoints[-1:]
-        route = self._search(proposal, *ends, network.settings.neighbours, missed)
-        if route is None:  # an end may be too cramped to see the roadmap
+        route = self._search(proposal, *ends, network.settings.links, missed)
+        if route is None and network.world.mapped:  # an end may be too cramped to see the roadmap
             leaving, arriving = (motion.way_out(network.world, end[0]) for end in ends)
-            route = self._search(proposal, leaving, arriving, 8 * network.settings.neighbours, missed)
+            route = self._search(proposal, leaving, arriving, 8 * network.settings.links, missed)
         if route is None:
             return Plan.failed("no_route", network.world.space)
         waypoints, proposed = route
         steps = network.cost.steps(waypoints[:-1], waypoints[1:])
         return Plan("ok", waypoints, tree.regrow(steps, proposed), float(steps.sum()))
+
+    def frontier(self, rng: np.random.Generator) -> np.ndarray:
+        """A landmark to explore from, if there is any. The less it was visited, the likelier."""
+        odds = (1.0 + self.roadmap.visits) ** -2
+        return rng.choice(self.roadmap.landmarks, 1, p=odds / odds.sum()) if len(odds) else self.roadmap.landmarks
 
     @cached_property
     def _index(self) -> KDTree:
@@ -54,10 +59,11 @@ class RepairedPlanner:
         start, goal = len(self.roadmap.landmarks), len(poses) - len(arriving)
         tails, heads = self._links(poses, start, goal, neighbours)
         costs = self.network.cost(poses[tails], poses[heads])
-        costs += surcharge(self.network.world.space, missed, poses[tails], poses[heads], self.network.settings.reach)
+        costs += surcharge(self.network.world.space, missed, poses[tails], poses[heads], self.network.settings)
         path = np.concatenate([[start], proposal.landmarks, [goal]])
+        leaves = proposal.costs if self.network.world.mapped else self._vouched(poses, path, proposal.costs)
         tails, heads = np.concatenate([tails, path[:-1]]), np.concatenate([heads, path[1:]])
-        costs = np.concatenate([costs, proposal.costs * (1 - self.network.settings.slack)])
+        costs = np.concatenate([costs, leaves * (1 - self.network.settings.slack)])
         graph = self._with_edges(len(poses), tails, heads, costs, missed)
         to_come, previous = dijkstra(graph, indices=start, return_predecessors=True)
         if np.isinf(to_come[goal]):
@@ -69,11 +75,26 @@ class RepairedPlanner:
         proposed[path] = proposal.depths
         return poses[route[::-1]], proposed[route[::-1]]
 
+    def _vouched(self, poses: np.ndarray, path: np.ndarray, costs: np.ndarray) -> np.ndarray:
+        """Without a map the cost model may overlook a wall, so a leaf counts only as the roadmap prices it.
+
+        One at an end of the plan is not on the roadmap, and counts only if it is very short.
+        """
+        short = self.network.world.space.distance(poses[path[:-1]], poses[path[1:]]) <= self.network.settings.spacing
+        costs = np.where(short, costs, np.inf)
+        if len(path) > 3:
+            known = self._graph[path[1:-2], path[2:-1]]
+            costs[1:-1] = np.where(known > 0, known, np.inf)
+        return costs
+
     def _links(self, poses: np.ndarray, start: int, goal: int, neighbours: int) -> tuple[np.ndarray, np.ndarray]:
         """Edges along the paths at the ends, and between those and the landmarks near them."""
         own = np.arange(start, len(poses))
         queries = self.network.world.space.lattice(poses[own])
-        near = self._index.query(queries, neighbours, distance_upper_bound=2 * self.network.settings.reach)[1]
+        settings = self.network.settings
+        gaps, near = self._index.query(queries, neighbours, distance_upper_bound=2 * settings.reach)
+        if not self.network.world.mapped:  # the further a link, the likelier an unknown wall; the start must have one
+            near[gaps > np.maximum(2 * settings.spacing, gaps[:, :1] * (own < goal)[:, None].clip(1e-9))] = start
         end, landmark = np.repeat(own, neighbours)[near.ravel() < start], near[near < start]
         out, back = np.arange(start, goal - 1), np.arange(goal, len(poses) - 1)
         tails = np.concatenate([np.where(end < goal, end, landmark), out, back + 1])
@@ -89,7 +110,7 @@ class RepairedPlanner:
             numbers = np.flatnonzero((landmarks[:, None] == missed[:, 1]).all(-1).any(-1))
             edges = np.flatnonzero(np.isin(graph.indices, numbers))
             ends = landmarks[graph.indptr.searchsorted(edges, "right") - 1], landmarks[graph.indices[edges]]
-            known[edges] += surcharge(self.network.world.space, missed, *ends, self.network.settings.reach)
+            known[edges] += surcharge(self.network.world.space, missed, *ends, self.network.settings)
         order = np.argsort(tails)
         order = order[np.isfinite(costs[order])]
         firsts = np.pad(graph.indptr, (0, size - len(landmarks)), "edge")

@@ -12,18 +12,24 @@ from subgoal.types import Cost, World
 
 LEAST_CLEARANCE = 0.4
 """Of a landmark, in steps."""
+MOST_VISITED = 8192
+"""The most landmarks without a map, where nothing else bounds the space of goals."""
 
 
 class Roadmap(NamedTuple):
     landmarks: np.ndarray  # landmark, pose
-    pairs: np.ndarray  # pair, end: landmarks with a free straight motion between them
+    pairs: np.ndarray  # pair, end: landmarks with no known wall between them
     clearance: np.ndarray  # pair
     costs: np.ndarray  # pair, direction
+    witnessed: np.ndarray  # pair: a robot has travelled it
+    visits: np.ndarray  # landmark
 
     @classmethod
     def empty(cls, space: Space) -> "Roadmap":
         landmarks, costs = np.zeros((0, space.size), np.float32), np.zeros((0, 2), np.float32)
-        return cls(landmarks, np.zeros((0, 2), np.int32), np.zeros(0, np.float32), costs)
+        return cls(
+            landmarks, np.zeros((0, 2), np.int32), np.zeros(0, np.float32), costs, np.zeros(0, bool), np.zeros(0, int)
+        )
 
     def graph(self) -> csr_array:
         size = len(self.landmarks)
@@ -37,12 +43,14 @@ class Roadmap(NamedTuple):
             candidates = candidates[np.isinf(gaps[0])]
         candidates = candidates[world.clearance(candidates, candidates) > LEAST_CLEARANCE]
         landmarks = np.concatenate([self.landmarks, motion.thin_out(space, candidates, settings.spacing)])
+        landmarks = landmarks[: None if world.mapped else MOST_VISITED]
         pairs = motion.neighbour_pairs(space, landmarks, known, settings.neighbours, settings.reach)
         clearance = world.clearance(*landmarks[pairs.T])
         return self._replace(
             landmarks=landmarks,
             pairs=np.concatenate([self.pairs, pairs[clearance > 0]], dtype=np.int32),
             clearance=np.concatenate([self.clearance, clearance[clearance > 0]]),
+            witnessed=np.pad(self.witnessed, (0, np.count_nonzero(clearance > 0))),
         )
 
     def priced(self, cost: Cost) -> "Roadmap":

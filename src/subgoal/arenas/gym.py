@@ -1,0 +1,146 @@
+"""The arena of a Gymnasium environment."""
+
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path
+
+import numpy as np
+import pydantic
+
+from subgoal.config import ANT_MAZE, Config, LandmarkPlannerSettings, MasterySettings
+from subgoal.errors import InputError, SimulatorError
+from subgoal.evaluation import Episode
+from subgoal.outside import ant
+from subgoal.outside.contract import Report, Subject, examine
+from subgoal.outside.interface import GymInterface, Measures
+from subgoal.outside.measure import describe, measure
+from subgoal.outside.simulator import GymSimulator
+from subgoal.outside.source import Maker, Source, maker
+from subgoal.outside.trials import FIRST_TRAINING_SEED
+from subgoal.policy import Policy
+from subgoal.storage import RunFolder
+from subgoal.types import NoMap, Tasks, World
+
+TRIAL_STEPS = 2400
+MEASURING_STREAM = 4
+
+
+class GymArena:
+    """It makes the environment only when asked for its simulator, so a policy loads without one."""
+
+    def __init__(self, config: Config, measures: Measures, walls: np.ndarray | None, source: Source | None) -> None:
+        self.config, self.measures, self.walls, self._source = _with_measures(config, measures), measures, walls, source
+        self.interface, self.first_steps, self._given = GymInterface(measures), measures.env_steps, config
+        query = NoMap() if walls is None else ant.AntClearance(walls, measures)
+        senses, actions = len(measures.sense_scale), len(measures.action_low)
+        self.world = World(self.interface.space, senses, actions, measures.tolerance, query, measures.pace)
+
+    @classmethod
+    def measured(cls, config: Config, source: Source, report: Report) -> "GymArena":
+        """Checks and measures the environment. Raises InputError if it cannot be trained on."""
+        if config.map is not None and config.task != ANT_MAZE:
+            raise InputError(f"--map is for the mazes and {ANT_MAZE}; pass an environment's own with --env-kwargs")
+        if isinstance(config.curriculum, MasterySettings):
+            raise InputError("the mastery curriculum is for the compiled mazes; use roaming")
+        walls, rng = (
+            ant.walls_of(config) if config.task == ANT_MAZE else None,
+            np.random.default_rng([config.seed, MEASURING_STREAM]),
+        )
+        subject = Subject(_maker(config, walls, source), config.success_key)
+        try:
+            steps = int(np.clip(config.budget // 20, 20, TRIAL_STEPS))
+            findings = examine(subject, report, steps, subject.step_limit or config.gym.step_limit, rng)
+            arena = cls(config, measure(subject, findings, config, rng), walls, source)
+        except (InputError, SimulatorError) as error:
+            subject.copies.close()
+            raise InputError(str(error)) from error
+        arena.subject = subject
+        report.notes += describe(arena.measures)
+        return arena
+
+    @classmethod
+    def stored(cls, folder: RunFolder, config: Config, source: Source | None) -> "GymArena":
+        try:
+            measures = Measures.model_validate(folder.measures())
+        except pydantic.ValidationError as error:
+            raise InputError(f"{folder.path}'s environment.json is damaged at {error.errors()[0]['loc']}") from None
+        return cls(config, measures, folder.walls() if config.task == ANT_MAZE else None, source)
+
+    def create(self, folder: RunFolder) -> None:
+        if self.first_steps >= self.config.budget:
+            raise InputError(f"steps must exceed the {self.first_steps:,} that measuring this environment takes")
+        folder.create(self._given, self.walls, self.measures.model_dump())
+
+    @cached_property
+    def make(self) -> Maker:
+        task = self.config.task
+        if self._source is None and ":" in task:
+            raise InputError(f"this run trained on your own code, {task}; name it again with --env (env= in Python)")
+        return _maker(self.config, self.walls, self._source or task)
+
+    @cached_property
+    def subject(self) -> Subject:
+        subject, measures = Subject(self.make, self.config.success_key), self.measures
+        (first,) = subject.copies.run([(0, 0)])
+        sizes = len(first.observation) + len(first.desired), len(first.desired), subject.bounds[0].tolist()
+        if sizes != (len(measures.sense_scale) + len(measures.kept), measures.goal_size, measures.action_low):
+            subject.copies.close()
+            raise InputError("this environment's spaces differ from those that the run trained on")
+        return subject
+
+    @cached_property
+    def simulator(self) -> GymSimulator:
+        return GymSimulator(self.subject, self.interface, self.world, self.config.gym, self.config.seed)
+
+    def seeds(self, count: int) -> list[int]:
+        """Of the test resets. Training never uses them."""
+        return [(1000 * self.config.maze_seed + number) % FIRST_TRAINING_SEED for number in range(count)]
+
+    def test(self, policy: Policy, episodes: int | None = None, file: Path | None = None) -> list[Episode]:
+        if file is not None:
+            raise InputError("--tasks is for the mazes; a Gymnasium environment chooses its own")
+        return self.simulator.play(policy, self.seeds(episodes or self.config.gym.test_tasks), whole=True)
+
+    def score(self, policy: Policy, final: bool) -> list[Episode]:
+        """Saves steps where only success is wanted: episodes stop at it, and during the run there are fewer."""
+        count = self.config.gym.test_tasks
+        return self.simulator.play(policy, self.seeds(count if final else -(-count // 5)), whole=False)
+
+    @cached_property
+    def example(self) -> Tasks:
+        """Of the first test tasks, the one whose ends lie furthest apart."""
+        raw = self.simulator.resets(self.seeds(min(self.config.gym.test_tasks, 16)))
+        seen = self.interface.encode(*raw[:3])
+        furthest = self.world.space.distance(seen.pose, seen.goal).argmax()
+        return Tasks(raw.achieved[furthest], raw.desired[furthest])
+
+    def demonstrate(self, policy: Policy) -> list[Episode]:
+        return self.simulator.play(policy, self.seeds(min(self.config.gym.test_tasks, 4)), whole=False)
+
+    def why_blocked(self, end: str, place: np.ndarray) -> str:
+        return f"the {end} ({', '.join(f'{value:g}' for value in place)}) is inside a wall or too near one"
+
+    def keep(self, folder: RunFolder) -> None:
+        """Stores a tolerance that the success flag has corrected."""
+        if self.world.tolerance != self.measures.tolerance:
+            self.measures = self.measures.model_copy(update={"tolerance": self.world.tolerance})
+            folder.write_measures(self.measures.model_dump())
+
+    def close(self) -> None:
+        if "simulator" in vars(self):
+            self.simulator.pool.close()
+        if "subject" in vars(self):
+            self.subject.copies.close()
+
+
+def _maker(config: Config, walls: np.ndarray | None, source: Source) -> Maker:
+    return maker(source if walls is None else partial(ant.make, walls), config.env_kwargs)
+
+
+def _with_measures(config: Config, measures: Measures) -> Config:
+    planner = config.planner
+    if isinstance(planner, LandmarkPlannerSettings):
+        planner = replace(planner, spacing=measures.spacing, reach=max(planner.reach, 3 * measures.spacing))
+    subtask = replace(config.subtask, patience=measures.patience)
+    curriculum = replace(config.curriculum, robots=measures.instances)
+    return replace(config, planner=planner, subtask=subtask, curriculum=curriculum)

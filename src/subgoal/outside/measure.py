@@ -1,0 +1,180 @@
+"""Measures from the first rollouts what a user would otherwise tune."""
+
+from typing import Any
+
+import numpy as np
+
+from subgoal import motion
+from subgoal.config import Config, GymSettings
+from subgoal.errors import InputError
+from subgoal.outside import arrival
+from subgoal.outside.contract import Findings, Subject
+from subgoal.outside.interface import GymInterface, Measures
+from subgoal.outside.trials import Trial
+
+SUBTASK_STEPS = 13.0
+"""The space is scaled so that a sub-task is this long, as on the mazes."""
+SUBTASK_TOLERANCES = 4.0
+MOST_FIRST_LANDMARKS = 600
+GENTLE_SHARES = 0.15, 0.3
+
+
+def measure(subject: Subject, findings: Findings, config: Config, rng: np.random.Generator) -> Measures:
+    settings, limit = config.gym, subject.step_limit or config.gym.step_limit
+    share, trial = _action_share(subject, findings, settings, rng)
+    steps, everything = trial.steps, Trial(findings.trial.episodes + trial.episodes).steps
+    goals = np.concatenate([everything.achieved, everything.desired])
+    shape, guessed = _arrival(subject, findings, settings, goals, rng)
+    kept, wraps = np.isfinite(shape.radius), shape.period > 0
+    speed = _speed(trial, shape)  # in tolerances
+    if guessed and speed:  # no success was seen, so the nearest miss is all that is known, and may be far too wide
+        shape, speed = shape._replace(radius=shape.radius * min(1, 10 * speed)), max(speed, 0.1)
+    reach = settings.reach or max(SUBTASK_TOLERANCES, SUBTASK_STEPS * speed)
+    tolerance = SUBTASK_STEPS / reach
+    pace = float(np.clip(1 / (speed * tolerance + 1e-9), 1, max(limit / (4 * config.subtask.patience), 1)))
+    low, high = goals.min(0), goals.max(0)
+    space: Any = subject.env.action_space
+    measures = Measures(
+        env_id=subject.env.spec.id if subject.env.spec else None,
+        env_steps=subject.steps_taken,
+        step_limit=limit,
+        instances=_instances(subject, config),
+        seconds_per_step=findings.seconds_per_step,
+        flagged=findings.flagged,
+        sparse=findings.sparse,
+        best_reward=findings.best_reward,
+        reward_gap=findings.reward_gap,
+        action_shape=space.shape,
+        action_type=space.dtype.name,
+        action_low=subject.bounds[0].tolist(),
+        action_high=subject.bounds[1].tolist(),
+        action_share=share,
+        **_sense_scales(steps.observation, steps.achieved[:, ~kept], settings),
+        goal_size=len(kept),
+        kept=np.flatnonzero(kept).tolist(),
+        origin=np.where(wraps, np.where(low < 0, 0, shape.period / 2), (low + high) / 2)[kept].tolist(),
+        aim=shape.centre[kept].tolist(),
+        extent=np.where(wraps, shape.period, high - low + reach * shape.radius)[kept].tolist(),
+        wraps=wraps[kept].tolist(),
+        step=(shape.radius[kept] / tolerance).tolist(),
+        tolerance=tolerance,
+        least_tolerance=tolerance / (1 if findings.sparse or settings.tolerance or settings.goal_scale else 4),
+        pace=pace,
+        patience=settings.patience or round(config.subtask.patience * pace),
+        spacing=getattr(config.planner, "spacing", 1.0),
+        landmarks=0,
+    )
+    return _spaced(measures, GymInterface(measures).pose(rng.permutation(steps.achieved)), settings.landmarks)
+
+
+def describe(measures: Measures) -> list[str]:
+    """The measures as a user reads them, each with the flag that overrides it."""
+    radii = np.full(measures.goal_size, "ignored", object)
+    for number, step, extent, wraps in zip(measures.kept, measures.step, measures.extent, measures.wraps, strict=True):
+        radii[number] = f"±{measures.tolerance * step:.3g}" + (f" (wraps every {extent:.4g})" if wraps else "")
+    scales = measures.sense_scale or [1]
+    reach, spacing = SUBTASK_STEPS / measures.tolerance, measures.spacing / measures.tolerance
+    return [
+        f"Arrival: {', '.join(radii)}  (--gym.tolerance, --gym.goal-scale)",
+        f"Observation scales: {min(scales):.3g} to {max(scales):.3g}  (--gym.observation-scale)",
+        f"Action range used: {measures.action_share:.0%}  (--gym.action-share)",
+        f"Sub-task: {reach:.3g} tolerances in {measures.patience} steps  (--gym.reach, --gym.patience)",
+        f"Landmarks: {measures.landmarks} so far, {spacing:.2g} tolerances apart  (--gym.landmarks)",
+    ]
+
+
+def _action_share(
+    subject: Subject, findings: Findings, settings: GymSettings, rng: np.random.Generator
+) -> tuple[float, Trial]:
+    """A smaller range, if the whole one does lasting harm and a small part of it moves the robot nearly as well."""
+    full = findings.trial
+    steps, length = len(full.steps.reward), max(len(episode.reward) - 1 for episode in full.episodes)
+    if settings.action_share is not None:
+        share = settings.action_share
+        return share, full if share == 1 else subject.try_out(share, steps, length, rng)
+    for share in GENTLE_SHARES:
+        gentle = subject.try_out(share, steps // 2, length, rng)
+        scale = full.steps.achieved.std(0) + 1e-12
+        moved = [np.concatenate([np.diff(e.achieved / scale, axis=0) for e in t.episodes]) for t in (gentle, full)]
+        gentle_speed, full_speed = (np.median(np.linalg.norm(changes, axis=1)) for changes in moved)
+        if not _harms(subject, findings, gentle) or gentle_speed < 1.5 * share * full_speed:
+            break
+        if gentle_speed > 2.5 * share * full_speed:
+            return share, gentle
+    return 1.0, full
+
+
+def _harms(subject: Subject, findings: Findings, gentle: Trial) -> bool:
+    """Whether full actions end more episodes in failure, or leave the robot in a state that gentle ones never near."""
+    failures = [
+        (steps.terminated & ~findings.succeeded(subject, steps)).mean()
+        for steps in (findings.trial.steps, gentle.steps)
+    ]
+    low, high = gentle.steps.observation.min(0), gentle.steps.observation.max(0)
+    ends = np.array([np.median(episode.observation[-30:], 0) for episode in findings.trial.episodes])
+    return bool(failures[0] > 2 * failures[1] or (abs(ends - (low + high) / 2) > 1.5 * (high - low) + 1e-6).any())
+
+
+def _arrival(
+    subject: Subject, findings: Findings, settings: GymSettings, goals: np.ndarray, rng: np.random.Generator
+) -> tuple[arrival.Arrival, bool]:
+    """Also says whether its size is only a guess."""
+    size, steps = goals.shape[1], findings.trial.steps
+    if settings.tolerance and not settings.goal_scale:
+        return arrival.Arrival(np.zeros(size), np.full(size, settings.tolerance), np.zeros(size)), False
+    threshold, guessed = findings.best_reward - findings.reward_gap / 2, False
+    if not findings.sparse:
+        rewards, won = subject.reward(steps.achieved, steps.desired), steps.flag == 1
+        guessed = not won.any()
+        threshold = min(
+            rewards.max() if guessed else rewards[won].min(), findings.best_reward - findings.reward_gap / 1e3
+        )
+    goal, spread = steps.desired[0], np.where(np.ptp(goals, axis=0) > 0, np.ptp(goals, axis=0), 1)
+    shape = arrival.fit(lambda offsets: subject.reward(goal + offsets, goal) >= threshold, spread, rng)
+    if settings.goal_scale:
+        if len(settings.goal_scale) != size:
+            raise InputError(f"gym.goal_scale needs {size} numbers, one for each of the goal's")
+        return shape._replace(radius=np.array(settings.goal_scale)), False
+    return shape, guessed
+
+
+def _speed(trial: Trial, shape: arrival.Arrival) -> float:
+    """How many tolerances the faster robots cover in a step."""
+    changes = np.concatenate([np.diff(episode.achieved, axis=0) for episode in trial.episodes])
+    changes -= (changes / np.where(shape.period > 0, shape.period, np.inf)).round() * shape.period
+    return float(np.quantile(np.linalg.norm(changes / shape.radius, axis=1), 0.9))
+
+
+def _sense_scales(observation: np.ndarray, ignored: np.ndarray, settings: GymSettings) -> dict[str, Any]:
+    senses = np.concatenate([observation, ignored], 1)
+    centre, spread = senses.mean(0), np.ptp(senses, axis=0)
+    # Half the range bounds a number that is nearly always 0, such as a contact force. One that never moved is left be.
+    scale = np.where(spread > 1e-6 * (1 + abs(centre)), np.maximum(2 * senses.std(0), spread / 2), 1 + abs(centre))
+    if given := settings.observation_scale:
+        if len(given) not in (1, observation.shape[1]):
+            raise InputError(f"gym.observation_scale needs 1 or {observation.shape[1]} numbers, not {len(given)}")
+        scale[: observation.shape[1]] = given
+    return {"sense_centre": centre.tolist(), "sense_scale": scale.tolist()}
+
+
+def _instances(subject: Subject, config: Config) -> int:
+    """As many as the curriculum wants, unless the environment cannot be made twice."""
+    wanted = config.gym.instances or config.curriculum.robots
+    if wanted == 1:
+        return 1
+    try:
+        second = subject.copies.make()
+    except Exception:
+        return 1
+    if second.unwrapped is subject.env.unwrapped:
+        return 1
+    second.close()
+    return wanted
+
+
+def _spaced(measures: Measures, poses: np.ndarray, wanted: int | None) -> Measures:
+    """Widens the landmarks' spacing until they are few enough. To meet a wanted number, it starts from the finest."""
+    space, spacing = GymInterface(measures).space, 0.5 if wanted else measures.spacing
+    while (count := len(motion.thin_out(space, poses, spacing))) > (wanted or MOST_FIRST_LANDMARKS):
+        spacing *= 1.1
+    return measures.model_copy(update={"spacing": spacing, "landmarks": count})

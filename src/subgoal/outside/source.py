@@ -1,0 +1,102 @@
+"""From a user's name for an environment to a function that makes it."""
+
+import contextlib
+import importlib
+import importlib.util
+import io
+import json
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import gymnasium
+from gymnasium.envs.registration import load_env_creator, parse_env_id
+
+from subgoal.config import ANT_MAZE, MAZE_STEPS
+from subgoal.errors import InputError
+
+Maker = Callable[..., gymnasium.Env]
+Source = str | Maker
+
+EXTRAS = {"gymnasium_robotics": "robotics", "mujoco": "mujoco"}
+"""Modules that an extra of ours installs."""
+KNOWN_REGISTRIES = "gymnasium_robotics", "highway_env"
+"""Imported, if installed, for an id that is not registered. The list is fixed, so a run cannot choose an import."""
+ROBOTICS_IDS = "PointMaze", "AntMaze", "Fetch", "Hand"
+
+
+def name_of(source: Source) -> str:
+    """How a run records its environment. A colon marks the user's own code."""
+    if isinstance(source, str):
+        return source
+    if not callable(source):
+        raise InputError(f"the task must be a name or a function that makes an environment, not {source!r}")
+    function = getattr(source, "func", source)
+    return f"{function.__module__}:{getattr(function, '__qualname__', type(function).__qualname__)}"
+
+
+def maker(source: Source, kwargs: str) -> Maker:
+    """Imports the module that `source` names, if any. The result can be sent to a worker process."""
+    make = source if callable(source) else _resolve(source)
+    return partial(make, **json.loads(kwargs))
+
+
+def make_one(make: Maker, **kwargs: Any) -> gymnasium.Env:
+    try:
+        env = make(**kwargs)
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"making the environment raised {type(error).__name__}: {error}") from error
+    if not isinstance(env, gymnasium.Env):
+        raise InputError(f"the function must return one gymnasium.Env, not {type(env).__name__}")
+    return env
+
+
+def require(module: str) -> Any:
+    try:
+        with contextlib.redirect_stderr(io.StringIO() if module in KNOWN_REGISTRIES else sys.stderr):  # notices
+            return importlib.import_module(module)
+    except Exception as error:
+        extra = EXTRAS.get(str(getattr(error, "name", "")))
+        fix = f'; in the subgoal folder, run: pip install ".[{extra}]"' if extra else ""
+        raise InputError(f"cannot import {module} ({type(error).__name__}: {error}){fix}") from error
+
+
+def _resolve(name: str) -> Maker:
+    module, _, rest = name.rpartition(":")
+    if ":" in module:
+        raise InputError(f"{name!r} has two colons; write Id, module:Id or module:function")
+    if module and callable(function := getattr(require(module), rest, None)):
+        return function
+    if not module and _find(rest) is None:
+        for registry in KNOWN_REGISTRIES:
+            if importlib.util.find_spec(registry) or (registry in EXTRAS and rest.startswith(ROBOTICS_IDS)):
+                require(registry)
+    if (spec := _find(rest)) is None:
+        versions = [known for known in gymnasium.registry if known.startswith(rest.rpartition("-v")[0] + "-v")]
+        own = f"{', '.join(MAZE_STEPS)}, {ANT_MAZE}, a registered Gymnasium id, module:Id or module:function"
+        raise InputError(f"unknown task {name!r}; choose from {', '.join(versions) or own}")
+    if isinstance(spec.entry_point, str) and spec.entry_point.startswith("__main__:"):  # a worker's is another module
+        spec = replace(spec, entry_point=load_env_creator(spec.entry_point))
+    return partial(_make_spec, spec)
+
+
+def _make_spec(spec: gymnasium.envs.registration.EnvSpec, **kwargs: Any) -> gymnasium.Env:
+    """Our own check replaces Gymnasium's, which would warn once for each copy."""
+    limit = kwargs.pop("max_episode_steps", None)
+    return gymnasium.make(spec, max_episode_steps=limit, disable_env_checker=True, **kwargs)
+
+
+def _find(name: str) -> gymnasium.envs.registration.EnvSpec | None:
+    """The registered spec, or the newest version of an id that gives none."""
+    try:
+        wanted = parse_env_id(name)
+    except gymnasium.error.Error:
+        return None
+    specs = [spec for spec in gymnasium.registry.values() if (spec.namespace, spec.name) == wanted[:2]]
+    return max(
+        (spec for spec in specs if wanted[2] in (None, spec.version)), key=lambda spec: spec.version or 0, default=None
+    )

@@ -1,0 +1,44 @@
+"""What stored trajectories say about a roadmap. Without a map they are the only evidence of walls."""
+
+import numpy as np
+
+from subgoal.config import LandmarkPlannerSettings
+from subgoal.planners.roadmap import Roadmap
+from subgoal.space import Space
+from subgoal.types import Experience, World
+
+HOPS = (1, 2, 4, 8, 16, 32)
+
+
+def reviewed(roadmap: Roadmap, world: World, experience: Experience) -> Roadmap:
+    """Counts visits and, without a map, marks the edges that a robot has travelled in a fairly straight line."""
+    space, count = world.space, len(roadmap.landmarks)
+    poses = experience.poses[:: 16 if world.mapped else 1]
+    if not count or not len(poses):
+        return roadmap._replace(visits=np.zeros(count, int))
+    gaps, nearest = space.index(roadmap.landmarks).query(space.lattice(poses))
+    roadmap = roadmap._replace(visits=np.bincount(nearest, minlength=count))
+    if world.mapped:
+        return roadmap
+    # The nearest landmark can lie across a thin wall, so only the closer half of the matches counts.
+    rows = np.flatnonzero(gaps <= np.median(gaps))
+    along = np.cumsum(space.distance(np.roll(poses, 1, 0), poses), dtype=float)
+    travelled = []
+    for hop in HOPS:
+        first, last = rows[:-hop], rows[hop:]
+        direct = along[last] - along[first] <= 1.3 * space.distance(poses[first], poses[last]) + 1
+        ends = np.sort([nearest[first], nearest[last]], axis=0)[:, direct & (last - first <= experience.later[first])]
+        travelled.append(np.unique(ends[0] * count + ends[1]))
+    codes = roadmap.pairs[:, 0].astype(int) * count + roadmap.pairs[:, 1]
+    return roadmap._replace(witnessed=roadmap.witnessed | np.isin(codes, np.concatenate(travelled)))
+
+
+def wary(roadmap: Roadmap, space: Space, settings: LandmarkPlannerSettings) -> Roadmap:
+    """Charges for edges that nobody travelled, and for the rim of the visited region, where the walls are."""
+    if not len(roadmap.pairs):
+        return roadmap
+    index = space.index(roadmap.landmarks)
+    around = index.query_ball_point(index.data, 0.7 * settings.reach, return_length=True)
+    rim = np.clip(np.quantile(around, 0.8) / around, 1, 2) ** 2
+    costs = roadmap.costs * rim[roadmap.pairs[:, ::-1]] + settings.doubt * ~roadmap.witnessed[:, None]
+    return roadmap._replace(costs=costs.astype(np.float32))
