@@ -40,7 +40,9 @@ class Rescaled(gymnasium.Wrapper):
         return self._rescaled(observation), *rest
 
     def compute_reward(self, achieved_goal, desired_goal, info):
-        return self.unwrapped.compute_reward((achieved_goal - self.SHIFT) / 100, (desired_goal - self.SHIFT) / 100, info)
+        return self.unwrapped.compute_reward(
+            (achieved_goal - self.SHIFT) / 100, (desired_goal - self.SHIFT) / 100, info
+        )
 
     def _rescaled(self, observation):
         return {key: np.r_[100 * values[:2] + self.SHIFT, values[2:]] for key, values in observation.items()}

@@ -38,7 +38,11 @@ class Rooms(gymnasium.Env):
         return (np.linalg.norm(achieved_goal - desired_goal, axis=-1) < 0.4) - 1.0
 
     def observe(self):
-        return {"observation": self.position.copy(), "achieved_goal": self.position.copy(), "desired_goal": self.goal.copy()}
+        return {
+            "observation": self.position.copy(),
+            "achieved_goal": self.position.copy(),
+            "desired_goal": self.goal.copy(),
+        }
 
 
 gymnasium.register("Rooms-v0", Rooms, max_episode_steps=400)

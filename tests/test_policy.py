@@ -15,7 +15,7 @@ from subgoal.types import Observation, Plan
 
 @pytest.mark.parametrize("planner", ["full", "policy", "none"])
 def test_a_plan_is_ok_only_if_it_touches_no_wall(trained, smoke, planner):
-    maze, statuses = Run.open(trained).maze, []
+    maze, statuses = Run.open(trained).arena.maze, []
     walls = shapely.union_all([shapely.box(c, r, c + 1, r + 1) for r, c in np.argwhere(maze.walls)])
     for policy in (subgoal.load(run, planner=planner) for run in (trained, smoke[1])):
         for start, goal in maze.sample(80, np.random.default_rng(0)).reshape(-1, 2, 2):
@@ -56,7 +56,7 @@ def test_a_bad_observation_is_refused(trained):
     policy = subgoal.load(trained)
     with pytest.raises(subgoal.InputError, match="16 range readings"):
         policy.act({"observation": [0.5, 0.5], "desired_goal": [1.5, 0.5]})
-    with pytest.raises(subgoal.InputError, match="not finite"):
+    with pytest.raises(subgoal.InputError, match="finite"):
         policy.act({"observation": np.full(18, np.nan), "desired_goal": [1.5, 0.5]})
 
 

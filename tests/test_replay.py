@@ -16,5 +16,5 @@ def test_the_ring_holds_the_latest_rows_in_order(sizes, capacity):
     replay = Replay(Rows(np.zeros(0, int)), 0)
     for size in sizes:
         replay = replay.add(Rows(replay.added + np.arange(size)), capacity)
-    assert replay.latest(99).number.tolist() == list(range(sum(sizes)))[-capacity:]
+    assert replay.rows.number[replay.latest(99)].tolist() == list(range(sum(sizes)))[-capacity:]
     assert replay.room <= min(capacity, 2 * sum(sizes))

@@ -153,7 +153,7 @@ class AgentSettings:
     task_reward: float = 0.0
     """R. Arriving at a waypoint of layer k earns R / 2^k."""
     progress_reward: NotNegative = 0.0
-    """Reward for each step of distance gained on the waypoint."""
+    """Reward for a step at full speed towards the waypoint."""
     effort_cost: NotNegative = 0.0
     """Cost of the mean squared action."""
     clip_values: bool = True
@@ -233,7 +233,7 @@ class LandmarkPlannerSettings:
     """Landmarks that a start or a goal is joined to."""
     surcharge: NotNegative = 26.0
     """What a sub-task costs more for each time that it ran out of time in this episode."""
-    doubt: NotNegative = 100.0
+    doubt: NotNegative = 200.0
     """Without a map, what an edge costs more until a robot has travelled it."""
     slack: Annotated[float, Interval(ge=0, lt=1)] = 0.05
     """Search keeps the network's leaves unless it finds a way cheaper by this share."""
@@ -431,7 +431,7 @@ def _for_gymnasium(preset: Config) -> Config:
         discount=0.98,
         hindsight=0.6,
         contact_reward=-50.0,
-        progress_reward=1.0,
+        progress_reward=0.3,
         effort_cost=0.3,
         clip_values=False,
     )

@@ -22,8 +22,12 @@ class Policy:
         if planner not in get_args(Mode):
             raise InputError(f"unknown planner {planner!r}; choose from {', '.join(get_args(Mode))}")
         self.config, self.world, self.interface = config, world, interface
-        # The agent alone has one sub-task, which lasts as long as the episode.
-        self._subtask = replace(config.subtask, patience=2**31) if planner == "none" else config.subtask
+        # The agent alone has nothing to plan again, so a time-out must not make it give up.
+        self._subtask = (
+            replace(config.subtask, patience=2**31)
+            if planner == "none" and not config.subtask.persist
+            else config.subtask
+        )
         self.cost = parts.cost_model(config, world, weights.cost)
         self._planner = parts.planner(config, world, weights.planner, self.cost, planner)
         self._actor = Actor(config.agent, world, weights.actor)

@@ -17,12 +17,15 @@ def agent_of(world, preset="default", **changes):
     return sac.SAC(replace(config.agent, width=8, **changes), config.subtask, world)
 
 
-def walk(xs, later, contact=False):
+def walk(xs, later, contact=False, failed=False, penalty=0):
     """Steps of 0.1 cells along x, all aimed at x = 1."""
     pose = np.float32([[x, 0.5] for x in xs])
     senses, flags = np.zeros((len(xs), 16), np.float32), np.full(len(xs), contact)
     waypoint, worth = np.float32([[1, 0.5]] * len(xs)), np.full(len(xs), 0.25, np.float32)
-    return Transitions(pose, senses, pose, pose + np.float32([0.1, 0]), senses, flags, waypoint, worth, np.array(later))
+    ending = flags, np.full(len(xs), failed), np.full(len(xs), penalty, np.float32)
+    return Transitions(
+        pose, senses, pose, pose + np.float32([0.1, 0]), senses, *ending, waypoint, worth, np.array(later)
+    )
 
 
 def test_the_log_density_accounts_for_tanh():
@@ -66,3 +69,13 @@ def test_hindsight_looks_only_ahead_in_the_same_episode_even_when_the_ring_wraps
     features = agent.batches(replay, (500,), np.random.default_rng(0)).features
     pairs = {(round(3.5 * (row[16] + 1), 1), round(3.5 * (row[18] + 1), 1)) for row in features.tolist()}
     assert pairs == {(3.2, 3.3), (5, 5.1), (5, 5.2), (5, 5.3), (5.1, 5.2), (5.1, 5.3), (5.2, 5.3)}
+
+
+@pytest.mark.parametrize("failed", [False, True])
+def test_relabelling_recomputes_arrival_and_keeps_failures_and_penalties(maze_of, failed):
+    """Episodes of one step, far from their waypoint. In hindsight each arrives, unless it failed."""
+    replay = Replay(walk([3], [0], contact=failed, failed=failed, penalty=-0.5), 1)
+    for hindsight in (0, 1):
+        batch = agent_of(maze_of().world, hindsight=hindsight).batches(replay, (1,), np.random.default_rng(0))
+        assert batch.terminated[0] == (failed or hindsight)
+        assert batch.reward[0] == -1.5 - 10 * failed

@@ -4,10 +4,11 @@ from functools import partial
 
 import numpy as np
 import pytest
-from subgoal.methods.curriculum import BottomUp, Mastery
 
 from subgoal.config import BottomUpSettings, MasterySettings, SubtaskSettings
 from subgoal.envs.simulator import MazeSimulator
+from subgoal.methods.bottom_up import BottomUp
+from subgoal.methods.mastery import Mastery
 from subgoal.planners.tree import full_depths
 from subgoal.replay import join
 from subgoal.rollout import collect

@@ -13,7 +13,7 @@ START, GOAL, NOTHING_MISSED = np.float32([0.5, 0.5]), np.float32([2.5, 4.5]), np
 @pytest.fixture(scope="module")
 def planner_of(trained):
     run = Run.open(trained)
-    config, world = run.config, run.maze.world
+    config, world = run.config, run.arena.world
     blank = parts.untrained(config, world)
     weights = run.folder.restore("weights", blank)
 

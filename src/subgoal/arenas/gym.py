@@ -141,6 +141,8 @@ def _with_measures(config: Config, measures: Measures) -> Config:
     planner = config.planner
     if isinstance(planner, LandmarkPlannerSettings):
         planner = replace(planner, spacing=measures.spacing, reach=max(planner.reach, 3 * measures.spacing))
-    subtask = replace(config.subtask, patience=measures.patience)
+    # A robot whose actions had to be tamed is one that falls when it lunges for a waypoint.
+    passing = config.subtask.passing * (1.5 if measures.action_share < 1 else 1)
+    subtask = replace(config.subtask, patience=measures.patience, passing=passing)
     curriculum = replace(config.curriculum, robots=measures.instances)
     return replace(config, planner=planner, subtask=subtask, curriculum=curriculum)

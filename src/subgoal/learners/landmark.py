@@ -16,6 +16,7 @@ from subgoal.networks import MLP
 from subgoal.planners import witness
 from subgoal.planners.landmark import LandmarkPlanner, LandmarkWeights, distances, embed, split_cost, temperature
 from subgoal.planners.roadmap import Roadmap
+from subgoal.space import AnyArray
 from subgoal.types import Cost, Experience, Lesson, Metrics, World
 
 UNREACHABLE = 1e6
@@ -30,9 +31,9 @@ class PlannerState(eqx.Module):
 
 
 class Batch(NamedTuple):
-    features: jax.Array  # of the tasks' starts, then their goals, then the candidate midpoints
-    costs: jax.Array  # task, candidate: Q
-    whole: jax.Array  # task
+    features: AnyArray  # of the tasks' starts, then their goals, then the candidate midpoints
+    costs: AnyArray  # task, candidate: Q
+    whole: AnyArray  # task
 
 
 def midpoint_logits(net: MLP, features: jax.Array, tasks: int, groups: int) -> jax.Array:

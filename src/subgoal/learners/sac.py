@@ -166,7 +166,7 @@ class SAC:
         arrived = (distance <= radius) & ~rows.contact
         reward = settings.step_reward + settings.contact_reward * rows.contact
         reward += settings.task_reward * rows.worth * arrived + rows.penalty
-        reward += settings.progress_reward * (world.space.distance(rows.pose, waypoint) - distance)
+        reward += settings.progress_reward * world.pace * (world.space.distance(rows.pose, waypoint) - distance)
         reward -= settings.effort_cost * (rows.action**2).mean(-1)
         return Batch(
             view(settings, world, rows.pose, rows.senses, waypoint),

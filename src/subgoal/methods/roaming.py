@@ -69,7 +69,7 @@ class Roaming:
         changed = space.distance(state.task_goal, robots.seen.goal) > self.world.tolerance
         straight = [
             robot
-            for robot in waiting
+            for robot in waiting.tolist()
             if self._next(state, planner, robots, robot, robot in done or changed[robot], rng)
         ]
         self.ladder.explore(state.ladder, robots, waiting, rng)

@@ -95,7 +95,9 @@ class Subject:
             shapes = {key: (np.shape(observation[key]), self.env.observation_space[key].shape) for key in KEYS}  # type: ignore[index]
         except Exception as error:
             cause = f"{type(error).__name__}: {error}"
-            raise InputError(f"reset(seed=…) must return (observation, info), and step five values ({cause})") from error
+            raise InputError(
+                f"reset(seed=…) must return (observation, info), and step five values ({cause})"
+            ) from error
         self.steps_taken += 1
         for key, (real, declared) in shapes.items():
             if real != declared:
@@ -192,7 +194,7 @@ def _reward_shape(
             "compute_reward pays no more at the goal than far from it; it must judge by its achieved_goal and "
             "desired_goal arguments, not by info or the simulator's state"
         )
-    sparse = len(np.unique(np.float32([*at_goal, *away]))) == 2
+    sparse = len(np.unique(np.concatenate([at_goal, away]).astype(np.float32))) == 2
     return sparse, flagged, best, best - float(np.median(worse))
 
 
@@ -208,7 +210,11 @@ def _compare_rewards(subject: Subject, findings: Findings, report: Report) -> No
             raise InputError(f"compute_reward does not pay on steps that are flagged as a success; {fix}")
         if paid.sum() >= 5 and np.median(penalties[paid]) <= -findings.reward_gap and differs[~paid].mean() < 0.5:
             raise InputError(f"compute_reward pays on steps that the environment does not pay for; {fix}")
-    elif differs.mean() > 0.5 and min(penalties.std(), recomputed.std()) > 0 and abs(np.corrcoef(penalties, recomputed)[0, 1]) > 0.8:
+    elif (
+        differs.mean() > 0.5
+        and min(penalties.std(), recomputed.std()) > 0
+        and abs(np.corrcoef(penalties, recomputed)[0, 1]) > 0.8
+    ):
         raise InputError(f"the step reward differs from compute_reward by an amount that follows the goal; {fix}")
     report.notes.append(
         f"compute_reward is {'sparse' if findings.sparse else 'dense'}, and {findings.best_reward + 0:g} at the goal. "

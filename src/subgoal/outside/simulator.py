@@ -88,9 +88,9 @@ class GymSimulator:
             active &= ~raw.terminated & ~raw.truncated & (whole | ~ever)
             if not active.any():
                 break
-        for robot, path in enumerate(states):
-            outcome = "arrived" if ever[robot] else "failed" if raw.terminated[robot] else "timeout"
-            yield Episode(path[0], goals[robot], np.array(path), outcome, bool(last[robot]), float(returns[robot]))
+        for number, path in enumerate(states):
+            outcome = "arrived" if ever[number] else "failed" if raw.terminated[number] else "timeout"
+            yield Episode(path[0], goals[number], np.array(path), outcome, bool(last[number]), float(returns[number]))
 
     def _first_test_copy(self) -> int:
         """Using the only copy ends the training episode on it, as a time-out would."""

@@ -5,6 +5,7 @@ import importlib
 import importlib.util
 import io
 import json
+import pkgutil
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,7 +13,7 @@ from functools import partial
 from typing import Any
 
 import gymnasium
-from gymnasium.envs.registration import load_env_creator, parse_env_id
+from gymnasium.envs.registration import parse_env_id
 
 from subgoal.config import ANT_MAZE, MAZE_STEPS
 from subgoal.errors import InputError
@@ -80,7 +81,7 @@ def _resolve(name: str) -> Maker:
         own = f"{', '.join(MAZE_STEPS)}, {ANT_MAZE}, a registered Gymnasium id, module:Id or module:function"
         raise InputError(f"unknown task {name!r}; choose from {', '.join(versions) or own}")
     if isinstance(spec.entry_point, str) and spec.entry_point.startswith("__main__:"):  # a worker's is another module
-        spec = replace(spec, entry_point=load_env_creator(spec.entry_point))
+        spec = replace(spec, entry_point=pkgutil.resolve_name(spec.entry_point))
     return partial(_make_spec, spec)
 
 

@@ -50,7 +50,7 @@ class Roadmap(NamedTuple):
             landmarks=landmarks,
             pairs=np.concatenate([self.pairs, pairs[clearance > 0]], dtype=np.int32),
             clearance=np.concatenate([self.clearance, clearance[clearance > 0]]),
-            witnessed=np.pad(self.witnessed, (0, np.count_nonzero(clearance > 0))),
+            witnessed=np.pad(self.witnessed, (0, int((clearance > 0).sum()))),
         )
 
     def priced(self, cost: Cost) -> "Roadmap":

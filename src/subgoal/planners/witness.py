@@ -38,7 +38,9 @@ def wary(roadmap: Roadmap, space: Space, settings: LandmarkPlannerSettings) -> R
     if not len(roadmap.pairs):
         return roadmap
     index = space.index(roadmap.landmarks)
-    around = index.query_ball_point(index.data, 0.7 * settings.reach, return_length=True)
-    rim = np.clip(np.quantile(around, 0.8) / around, 1, 2) ** 2
-    costs = roadmap.costs * rim[roadmap.pairs[:, ::-1]] + settings.doubt * ~roadmap.witnessed[:, None]
+    one, other = roadmap.landmarks[roadmap.pairs.T]
+    places = space.lattice(np.stack([other, one, one + space.difference(one, other) / 2]))
+    around = 1 + index.query_ball_point(places, 0.7 * settings.reach, return_length=True)
+    rim = np.clip(np.quantile(around, 0.7) / np.minimum(around[:2], around[2]).T, 1, 2) ** 3
+    costs = roadmap.costs * rim / np.median(rim) + settings.doubt * ~roadmap.witnessed[:, None]
     return roadmap._replace(costs=costs.astype(np.float32))

@@ -1,0 +1,28 @@
+"""Trains and scores the runs behind the Gymnasium figures in docs/results.md. It also needs highway-env and ogbench."""
+
+from pathlib import Path
+
+import tyro
+from jobs import Row, percent, print_table, train_all
+
+ROWS = [
+    Row("PointMaze_Large-v3", 100_000),
+    Row("variations:Rescaled", 100_000, (0,)),
+    Row("variations:Corners", 300_000, (0,)),
+    Row("variations:Turret", 50_000, (0,)),
+    Row("variations:ogbench_point", 100_000, (0,)),
+    Row("FetchReach-v4", 50_000),
+    Row("parking-v0", 50_000, (0,)),
+    Row("AntMaze_UMaze-v5", 500_000),
+    Row("ant-maze", 1_000_000, (0,)),
+]
+
+
+def main(out: Path = Path("runs/benchmark")) -> None:
+    train_all(ROWS, out)
+    last_step = [percent([result["final_success_rate"] for result in row.read(out, "results.json")]) for row in ROWS]
+    print_table(["Last step"], [[*row.cells(out), last] for row, last in zip(ROWS, last_step, strict=True)])
+
+
+if __name__ == "__main__":
+    tyro.cli(main)

@@ -1,0 +1,18 @@
+import pytest
+
+from subgoal.arenas.gym import GymArena
+from subgoal.config import configure
+from subgoal.outside.contract import Report
+
+
+@pytest.fixture
+def arena_of():
+    arenas = []
+
+    def make(source, task="a:test", **gym):
+        arenas.append(GymArena.measured(configure(task, gym={"instances": 3} | gym), source, Report()))
+        return arenas[-1]
+
+    yield make
+    for arena in arenas:
+        arena.close()

@@ -1,0 +1,83 @@
+"""Episode ends, penalties and workers, with a scripted agent."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+from toys import Field
+
+from subgoal import parts
+from subgoal.methods.roaming import Roaming
+from subgoal.rollout import collect
+
+
+def gather(arena, steps=600):
+    """Experience of robots that head straight for their waypoints."""
+    config, world, rng = arena.config, arena.world, np.random.default_rng(0)
+    weights = parts.untrained(config, world)
+    planner = parts.planner(config, world, weights.planner, parts.cost_model(config, world, weights.cost), "full")
+    curriculum = Roaming(config.curriculum, config.subtask, world, arena.simulator)
+    state, robots = curriculum.init(rng)
+
+    def actor(seen, waypoint):
+        return np.clip(world.space.difference(seen.pose, waypoint) / 0.2, -1, 1)
+
+    direct = partial(curriculum.direct, state, planner, rng)
+    return collect(arena.simulator, world, config.subtask, robots, direct, actor, steps)
+
+
+def test_a_time_out_is_no_failure_and_a_reset_is_no_transition(arena_of):
+    rows, attempts = gather(arena_of(Field))
+    same_episode = rows.later[:-1] > 0
+    assert (len(rows.pose), rows.later.max()) == (600, 29)
+    assert not rows.failed.any()
+    assert not rows.penalty.any()
+    assert 0.1 < abs(rows.next_pose - rows.pose).max() <= 0.2001
+    assert (rows.next_pose[:-1] == rows.pose[1:])[same_episode].all()
+    assert (attempts.steps[attempts.first & ~attempts.won] == 20).all()
+
+
+def test_termination_is_a_failure_only_without_success_even_at_the_time_limit(arena_of):
+    arena = arena_of(lambda: Field(ends=True, pit=3, limit=1))
+    rows, attempts = gather(arena)
+    in_pit = rows.next_pose[:, 0] + arena.measures.origin[0] > 3
+    arrived = np.linalg.norm(rows.next_pose - rows.waypoint, axis=1) <= 0.3
+    assert (in_pit & arrived).any()
+    assert (rows.failed == (in_pit & ~arrived)).all()
+    assert (rows.penalty == -5 * rows.failed).all()
+    assert (~attempts.won).sum() == rows.failed.sum()
+
+
+def test_a_penalty_that_comes_through_info_is_kept(arena_of):
+    rows, _ = gather(arena_of(lambda: Field(effort=0.1)))
+    assert rows.penalty == pytest.approx(-0.1 * (rows.action**2).sum(1), abs=1e-4)
+
+
+def test_a_goal_that_moves_on_arrival_is_followed_and_is_no_penalty(arena_of):
+    class Moving(Field):
+        def step(self, action):
+            _, reward, *rest = super().step(action)
+            self.goal = self.np_random.uniform(0, 4, 2) if reward == 0 else self.goal
+            return self.observe(), reward, *rest
+
+    rows, _ = gather(arena_of(lambda: Moving(limit=200)))
+    assert not rows.penalty.any()
+
+
+def test_the_flag_corrects_a_tolerance_that_a_dense_reward_left_too_wide(arena_of):
+    class Far(Field):
+        def reset(self, **kwargs):
+            super().reset(**kwargs)
+            self.position[:], self.goal = 0, np.array([3.9, 3.9])
+            return self.observe(), {}
+
+    arena = arena_of(lambda: Far(dense=True, limit=22), patience=30)
+    step = arena.measures.step[0]
+    assert arena.world.tolerance * step > 0.6
+    gather(arena)
+    assert 0.3 <= arena.world.tolerance * step < 0.5
+
+
+def test_workers_change_nothing(arena_of):
+    alone, shared = (gather(arena_of(partial(Field, pit=3), workers=workers), 200)[0] for workers in (0, 2))
+    assert all((one == other).all() for one, other in zip(alone, shared, strict=True))

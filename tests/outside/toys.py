@@ -1,0 +1,64 @@
+"""A small goal environment with a switch for each way that real ones differ or go wrong."""
+
+import os
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Box, Dict
+
+
+class Field(gymnasium.Env):
+    """A point in a 4 × 4 field, which moves 0.2 a step and must come within 0.3 of its goal."""
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 10}  # noqa: RUF012
+
+    def __init__(
+        self, flag="success", dense=False, ends=False, pit=None, effort=0, limit=30, fault=None, render_mode=None
+    ):
+        self.flag, self.dense, self.ends, self.pit, self.effort, self.limit = flag, dense, ends, pit, effort, limit
+        self.fault, self.render_mode = fault, render_mode
+        self.action_space, place = Box(np.float32([0, -30]), np.float32([5, 10])), Box(-9, 9, (2,), np.float64)
+        self.observation_space = Dict(observation=place, achieved_goal=place, desired_goal=place)
+        self.position = np.zeros(2)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.position[:], self.goal = self.np_random.uniform(0, 4, (2, 2))
+        self.steps = 0
+        return self.observe(), {}
+
+    def step(self, action):
+        assert self.action_space.contains(action)
+        move = (action - [2.5, -10]) / [2.5, 20]
+        self.position[:], self.steps = (self.position + 0.2 * move).clip(0, 4), self.steps + 1
+        if self.fault and os.path.exists(self.fault):  # noqa: PTH110
+            if self.fault.endswith("crash"):
+                os._exit(9)
+            self.position[0] = np.nan
+        arrived, late = np.linalg.norm(self.position - self.goal) <= 0.3, self.steps >= self.limit
+        fell = self.pit is not None and self.position[0] > self.pit and not arrived
+        info = {"effort": self.effort * (move**2).sum()} | ({self.flag: arrived} if self.flag else {})
+        reward = self.compute_reward(self.position, self.goal, info) - 5 * fell
+        return self.observe(), reward, bool(fell or (arrived and self.ends)), late, info
+
+    def compute_reward(self, achieved_goal, desired_goal, info):
+        distance = np.linalg.norm(achieved_goal - desired_goal, axis=-1)
+        return (-distance if self.dense else (distance <= 0.3) - 1.0) - (info["effort"] if self.effort else 0)
+
+    def observe(self):
+        """It hands out its own array, which it then changes, as careless environments do."""
+        return {"observation": self.position, "achieved_goal": self.position, "desired_goal": self.goal}
+
+    def render(self):
+        image = np.zeros((41, 41, 3), np.uint8)
+        image[tuple((10 * self.position).astype(int))] = 255
+        return image
+
+
+class Chatty(Field):
+    def reset(self, **kwargs):
+        print("reset!")
+        return super().reset(**kwargs)
+
+
+gymnasium.register("Field-v0", Field)
