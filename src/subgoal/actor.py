@@ -8,9 +8,6 @@ from subgoal.config import AgentSettings
 from subgoal.networks import MLP, gaussian, mlp
 from subgoal.types import Observation, World
 
-HORIZON = 26.0
-"""In steps. Unless the view is absolute, a waypoint further off looks like one at this distance."""
-
 
 def view(
     settings: AgentSettings, world: World, pose: np.ndarray, senses: np.ndarray, waypoint: np.ndarray
@@ -20,7 +17,7 @@ def view(
     if settings.view == "absolute":
         return np.concatenate([senses, space.centred(pose), space.centred(waypoint)], -1)
     offset = space.offset(pose, waypoint)
-    offset *= 6 / np.maximum(np.linalg.norm(offset, axis=-1, keepdims=True), HORIZON)
+    offset *= 3 * settings.horizon / 13 / np.maximum(np.linalg.norm(offset, axis=-1, keepdims=True), settings.horizon)
     # Without range readings, position is the only clue to walls. It is kept faint, so that the skill carries over.
     body = space.posture(pose) if settings.view == "local" else 0.3 * space.waves(pose)
     return np.concatenate([senses, body, offset], -1)

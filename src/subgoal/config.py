@@ -124,6 +124,8 @@ class AgentSettings:
 
     view: Literal["local", "located", "absolute"] = "local"
     """Besides its senses the agent sees its posture and the offset to its waypoint; its place too; or both poses."""
+    horizon: Positive = 26.0
+    """Unless the view is absolute, a waypoint further off looks like one at this distance."""
     width: Size = 128
     """Units in each of two hidden layers."""
     batch: Size = 200
@@ -146,6 +148,8 @@ class AgentSettings:
     """Share of transitions whose waypoint is replaced by a pose reached soon after."""
     precision: Rate = 0.8
     """The agent is rewarded within this share of the distance at which a waypoint is passed."""
+    widest: Positive = 2.2
+    """The most that this distance may be. If it were wide, most hindsight goals would be reached already."""
     step_reward: float = -1.0
     """Reward for every step."""
     contact_reward: float = -10.0
@@ -394,6 +398,7 @@ PRESETS: dict[str, Config] = {
             average_rate=1.0,
             hindsight=0.0,
             precision=1.0,
+            widest=1e6,
             step_reward=0.0,
             contact_reward=0.0,
             task_reward=1.0,
@@ -427,6 +432,7 @@ def _for_gymnasium(preset: Config) -> Config:
     agent = replace(
         preset.agent,
         view="located",
+        horizon=13.0,
         learning_rate=2e-3,
         discount=0.98,
         hindsight=0.6,
@@ -468,7 +474,7 @@ def preset_for(task: str, name: str) -> Config:
     preset = replace((PRESETS if task in MAZE_STEPS else GYM_PRESETS)[name], task=task)
     if task == ANT_MAZE and name == "default":  # it has a map, and a wall ends its episode
         assert isinstance(preset.planner, LandmarkPlannerSettings)
-        cost = OutcomeCostSettings(haste=0.7, margin=5.0, squeeze=60.0)
+        cost = OutcomeCostSettings(haste=0.7, margin=10.0, squeeze=60.0)
         return replace(preset, steps=1_000_000, cost=cost, planner=replace(preset.planner, links=24))
     return preset
 

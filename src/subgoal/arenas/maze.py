@@ -18,6 +18,8 @@ from subgoal.replay import take
 from subgoal.storage import RunFolder
 from subgoal.types import Simulator, Tasks
 
+QUICK_TEST = 32
+
 
 class MazeArena:
     first_steps = 0
@@ -52,7 +54,8 @@ class MazeArena:
         return self._play(policy, take(tasks, slice(episodes)))
 
     def score(self, policy: Policy, final: bool) -> list[Episode]:
-        return self.test(policy)
+        """Tests during the run take only the first few tasks, which saves a quarter of its time."""
+        return self._play(policy, take(self.test_tasks, slice(None if final else QUICK_TEST)))
 
     @cached_property
     def example(self) -> Tasks:

@@ -161,7 +161,7 @@ class SAC:
         ahead = rng.integers(np.minimum(rows.later + 1, self.subtask.patience))
         hindsight = rng.random((*shape, 1)) < settings.hindsight
         waypoint = np.where(hindsight, replay.rows.next_pose[(slots + ahead) % replay.room], rows.waypoint)
-        radius = settings.precision * self.subtask.arrival * world.tolerance
+        radius = min(settings.precision * self.subtask.arrival * world.tolerance, settings.widest)
         distance = world.space.distance(rows.next_pose, waypoint)
         arrived = (distance <= radius) & ~rows.contact
         reward = settings.step_reward + settings.contact_reward * rows.contact

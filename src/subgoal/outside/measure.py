@@ -14,7 +14,6 @@ from subgoal.outside.trials import Trial
 
 SUBTASK_STEPS = 13.0
 """The space is scaled so that a sub-task is this long, as on the mazes."""
-SUBTASK_TOLERANCES = 4.0
 MOST_FIRST_LANDMARKS = 600
 GENTLE_SHARES = 0.15, 0.3
 
@@ -29,7 +28,7 @@ def measure(subject: Subject, findings: Findings, config: Config, rng: np.random
     speed = _speed(trial, shape)  # in tolerances
     if guessed and speed:  # no success was seen, so the nearest miss is all that is known, and may be far too wide
         shape, speed = shape._replace(radius=shape.radius * min(1, 10 * speed)), max(speed, 0.1)
-    reach = settings.reach or max(SUBTASK_TOLERANCES, SUBTASK_STEPS * speed)
+    reach = settings.reach or _reach(speed)
     tolerance = SUBTASK_STEPS / reach
     pace = float(np.clip(1 / (speed * tolerance + 1e-9), 1, max(limit / (4 * config.subtask.patience), 1)))
     low, high = goals.min(0), goals.max(0)
@@ -143,6 +142,11 @@ def _speed(trial: Trial, shape: arrival.Arrival) -> float:
     changes = np.concatenate([np.diff(episode.achieved, axis=0) for episode in trial.episodes])
     changes -= (changes / np.where(shape.period > 0, shape.period, np.inf)).round() * shape.period
     return float(np.quantile(np.linalg.norm(changes / shape.radius, axis=1), 0.9))
+
+
+def _reach(speed: float) -> float:
+    """A sub-task, in tolerances: four, if that takes 13 to 50 steps, and never under one and a half."""
+    return max(float(np.clip(4, SUBTASK_STEPS * speed, 50 * speed)), 1.5)
 
 
 def _sense_scales(observation: np.ndarray, ignored: np.ndarray, settings: GymSettings) -> dict[str, Any]:
