@@ -12,9 +12,9 @@ ROWS = [
     Row("variations:Turret", 50_000, (0,)),
     Row("variations:ogbench_point", 100_000, (0,)),
     Row("FetchReach-v4", 50_000),
-    Row("parking-v0", 50_000, (0,)),
-    Row("AntMaze_UMaze-v5", 500_000),
-    Row("ant-maze", 1_000_000, (0,)),
+    Row("parking-v0", 20_000, (0,), flags="--evaluations 1 --gym.test-tasks 20"),
+    Row("AntMaze_UMaze-v5", 500_000, flags="--evaluations 2"),
+    Row("ant-maze", 1_000_000, (0,), flags="--evaluations 4"),
 ]
 
 

@@ -20,6 +20,7 @@ class Row(NamedTuple):
     steps: int
     seeds: tuple[int, ...] = (0, 1, 2)
     preset: str = "default"
+    flags: str = ""
 
     def folder(self, root: Path, seed: int) -> Path:
         return root.resolve() / f"{re.sub(':', '-', self.task)}-{self.preset}-{self.steps}-{seed}"
@@ -50,7 +51,8 @@ def train(row: Row, seed: int, root: Path, cores: SimpleQueue[int]) -> None:
     folder = row.folder(root, seed)
     if (folder / "usage.json").exists():
         return
-    fresh = f"train {row.task} --preset {row.preset} --steps {row.steps} --seed {seed} --maze-seed {seed} --out"
+    fresh = f"train {row.task} --preset {row.preset} --steps {row.steps} --seed {seed} --maze-seed {seed}"
+    fresh += f" {row.flags} --out"
     again = "resume" + f" --env {row.task}" * (":" in row.task)
     core = cores.get()
     command = [
