@@ -3,8 +3,8 @@ import pytest
 from hypothesis import settings
 
 import subgoal
-from subgoal.config import configure
 from subgoal.envs.maze import Maze
+from subgoal.presets import configure
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -70,6 +70,8 @@ def test_plan_prints_one_json_object_even_without_a_route(run):
         ("train maze-point --map ragged.txt", 2, "ragged"),
         ("train maze-point --map empty.txt", 2, "is empty"),
         ("train maze-snake --maze.size 101", 2, "the limit for maze-snake"),
+        ("train maze-snake --maze.step 0.02", 2, "raise planner.spacing"),
+        ("train maze-point --gym.tolerance 1", 2, "does not apply to maze-point"),
         ("fly", 2, "unknown command"),
     ],
 )

@@ -3,7 +3,8 @@ from dataclasses import asdict
 import pytest
 
 from subgoal import InputError
-from subgoal.config import PRESETS, configure, parse
+from subgoal.config import parse
+from subgoal.presets import PRESETS, configure
 
 
 @pytest.mark.parametrize("preset", PRESETS)

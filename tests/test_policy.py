@@ -56,6 +56,8 @@ def test_a_bad_observation_is_refused(trained):
     policy = subgoal.load(trained)
     with pytest.raises(subgoal.InputError, match="16 range readings"):
         policy.act({"observation": [0.5, 0.5], "desired_goal": [1.5, 0.5]})
+    with pytest.raises(subgoal.InputError, match="off the map"):
+        policy.act({"observation": np.full(18, 1e20), "desired_goal": [1.5, 0.5]})
     with pytest.raises(subgoal.InputError, match="finite"):
         policy.act({"observation": np.full(18, np.nan), "desired_goal": [1.5, 0.5]})
 

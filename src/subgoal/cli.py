@@ -1,16 +1,13 @@
 """The `subgoal` command. Exit codes: 0 done, 1 no route or a failed run, 2 bad input, 130 interrupted."""
 
 import contextlib
-import io
 import json
 import math
-import re
 import shlex
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +16,9 @@ import tyro
 from tyro.conf import FlagCreatePairsOff, Positional
 
 from subgoal import experiment
-from subgoal.config import ANT_MAZE, MAZE_STEPS, Config, GymSettings, preset_for
+from subgoal.config import Config, GymSettings
 from subgoal.errors import InputError, RunError, SimulatorError
+from subgoal.flags import parse_flags, preset_named
 from subgoal.run import Run
 from subgoal.storage import RunFolder
 from subgoal.types import Mode
@@ -183,7 +181,6 @@ def main(arguments: list[str] | None = None) -> int:
         elif name == "--version":
             print(version("subgoal"))
         else:
-            sys.path.append("")  # module:function may name a file in the working folder, but shadows no package
             _parse(name, flags)()
     except (InputError, RunError, OSError, MemoryError) as error:
         print("subgoal:", " ".join(str(error).splitlines()), file=sys.stderr)
@@ -196,31 +193,8 @@ def main(arguments: list[str] | None = None) -> int:
 def _parse(name: str, flags: list[str]) -> Any:
     if name not in COMMANDS:
         raise InputError(f"unknown command {name!r}; choose from {', '.join(COMMANDS)}")
-    default: Any = tyro.MISSING_NONPROP
-    if name == "train":  # the preset supplies the other flags' defaults, and decides which parts they belong to
-        presets = re.findall(r"(?:^| )--preset[ =](\S+)", " ".join(flags))
-        loose = (flag for before, flag in pairwise(["", *flags]) if not re.fullmatch(r"--(?!json)[^=]+", before))
-        task = next(
-            (flag for flag in loose if flag in (*MAZE_STEPS, ANT_MAZE)),
-            "gym" if flags[1:] or not flags or flags[0][0] != "-" else "maze-point",
-        )
-        preset = preset_for(task, presets[-1] if presets else "default")
-        default = Train(**vars(preset) | {"task": tyro.MISSING})
-    markers: Any = tyro.conf.AvoidSubcommands, tyro.conf.PositionalMetavarFromFieldName
-    with contextlib.redirect_stderr(io.StringIO()) as complaint:
-        try:
-            return tyro.cli(COMMANDS[name], prog=f"subgoal {name}", args=flags, default=default, config=markers)
-        except SystemExit as stop:
-            if not stop.code:
-                raise
-    raise InputError(_one_line(complaint.getvalue()))
-
-
-def _one_line(box: str) -> str:
-    """The cause, out of the box that tyro draws round it."""
-    plain = re.sub(r"\x1b\[[\d;]*m|[│|](?=\s|$)", "", box).split("\n", 1)[-1]  # less colours, sides and title
-    cause = " ".join(next((part for part in re.split(r"[─-]{5,}", plain) if part.strip()), "").split())
-    return re.sub(r"no type matching \{None\}\|(\w+) could be instantiated from \[(.*?)\].*", r"\2 is no \1", cause)
+    default = Train(**vars(preset_named(flags)) | {"task": tyro.MISSING}) if name == "train" else tyro.MISSING_NONPROP
+    return parse_flags(COMMANDS[name], f"subgoal {name}", flags, default)
 
 
 def _quiet() -> contextlib.AbstractContextManager[Any]:

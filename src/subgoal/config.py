@@ -5,8 +5,7 @@ Outside `MazeSettings`, a length is a number of steps at full speed.
 
 import json
 import math
-import os
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 import pydantic
@@ -107,7 +106,7 @@ class SubtaskSettings:
     """When a sub-task ends."""
 
     patience: Annotated[int, Interval(ge=1, le=10_000)] = 25
-    """Steps allowed for a sub-task of the finest layer (τ_max)."""
+    """Steps allowed for a sub-task of the finest layer (τ_max). For a slow Gymnasium robot it is scaled up."""
     arrival: Rate = 0.8
     """A waypoint is passed from this share of the goal's tolerance."""
     replan: bool = True
@@ -378,107 +377,6 @@ class Config:
         return self.steps or MAZE_STEPS.get(self.task, 200_000)
 
 
-PRESETS: dict[str, Config] = {
-    "default": Config(),
-    "paper": Config(
-        preset="paper",
-        steps=1_800_000,
-        round_steps=750,
-        final_rate=1.0,
-        maze=MazeSettings(rays=0),
-        subtask=SubtaskSettings(arrival=1.0, replan=False),
-        agent=AgentSettings(
-            view="absolute",
-            width=256,
-            learning_rate=3e-4,
-            updates_per_step=1.0,
-            actor_every=1,
-            discount=0.99,
-            target_rate=0.005,
-            average_rate=1.0,
-            hindsight=0.0,
-            precision=1.0,
-            widest=1e6,
-            step_reward=0.0,
-            contact_reward=0.0,
-            task_reward=1.0,
-            clip_values=False,
-            value_scale=1.0,
-            temperature=0.001,
-            entropy=-1.0,
-        ),
-        cost=StepCostSettings(),
-        planner=GaussianPlannerSettings(),
-        curriculum=BottomUpSettings(),
-    ),
-    "smoke": Config(
-        preset="smoke",
-        steps=1600,
-        round_steps=400,
-        evaluations=2,
-        maze=MazeSettings(train_tasks=16, test_tasks=4),
-        agent=AgentSettings(width=32, batch=32),
-        cost=OutcomeCostSettings(width=16, batch=32, updates=20),
-        planner=LandmarkPlannerSettings(width=32, batch=8, updates=20, hubs=16),
-        curriculum=MasterySettings(robots=8, lesson_every=2),
-    ),
-}
-
-
-def _for_gymnasium(preset: Config) -> Config:
-    """Our parts, for a robot that has momentum, no range readings and no map."""
-    assert isinstance(preset.planner, LandmarkPlannerSettings)
-    assert isinstance(preset.cost, OutcomeCostSettings)
-    agent = replace(
-        preset.agent,
-        view="located",
-        horizon=13.0,
-        learning_rate=2e-3,
-        discount=0.98,
-        hindsight=0.6,
-        contact_reward=-50.0,
-        progress_reward=0.3,
-        effort_cost=0.3,
-        clip_values=False,
-    )
-    return replace(
-        preset,
-        subtask=SubtaskSettings(patience=20, passing=3.0, persist=True),
-        agent=agent,
-        cost=replace(preset.cost, haste=0.7),
-        planner=replace(preset.planner, spacing=3.0, links=3, surcharge=100.0, updates=preset.planner.updates // 2),
-        curriculum=RoamingSettings(),
-    )
-
-
-GYM_PRESETS: dict[str, Config] = {
-    "default": replace(_for_gymnasium(PRESETS["default"]), steps=200_000),
-    "paper": replace(
-        PRESETS["paper"],
-        steps=3_000_000,
-        round_steps=1000,
-        gym=GymSettings(action_share=1.0, patience=200),
-        subtask=SubtaskSettings(arrival=1.0, replan=False, persist=True),
-        agent=replace(PRESETS["paper"].agent, learning_rate=5e-4, batch=256, task_reward=1000.0, temperature=1.0),
-        curriculum=BottomUpSettings(robots=50),
-    ),
-    "smoke": replace(
-        _for_gymnasium(PRESETS["smoke"]), gym=GymSettings(test_tasks=2), curriculum=RoamingSettings(robots=2)
-    ),
-}
-
-
-def preset_for(task: str, name: str) -> Config:
-    if name not in PRESETS:
-        raise InputError(f"unknown preset {name!r}; choose from {', '.join(PRESETS)}")
-    preset = replace((PRESETS if task in MAZE_STEPS else GYM_PRESETS)[name], task=task)
-    if task == ANT_MAZE and name == "default":  # it has a map, and a wall ends its episode
-        assert isinstance(preset.planner, LandmarkPlannerSettings)
-        cost = OutcomeCostSettings(haste=0.7, margin=10.0, squeeze=60.0)
-        return replace(preset, steps=1_000_000, cost=cost, planner=replace(preset.planner, links=24))
-    return preset
-
-
 def parse(values: dict[str, Any]) -> Config:
     """Checks plain values against the fields' types and bounds."""
     try:
@@ -490,23 +388,3 @@ def parse(values: dict[str, Any]) -> Config:
             raise InputError(f"unknown setting {name}") from None
         cause = fault["msg"].removeprefix("Value error, ")
         raise InputError(f"{name} cannot be {fault['input']!r}: {cause[0].lower()}{cause[1:]}") from None
-
-
-def configure(task: str, preset: str = "default", **settings: Any) -> Config:
-    """A preset with some settings changed. Those of a section come as a dict: `agent={"width": 64}`."""
-    values = asdict(preset_for(task, preset))
-    if isinstance(settings.get("env_kwargs"), dict):
-        try:
-            settings["env_kwargs"] = json.dumps(settings["env_kwargs"])
-        except TypeError as error:
-            raise InputError(
-                f"env_kwargs are stored as JSON ({error}); pass a function that makes the environment"
-            ) from None
-    for name, value in settings.items():
-        section = values.get(name)
-        value = os.fspath(value) if isinstance(value, os.PathLike) else value
-        if isinstance(section, dict) and isinstance(value, dict):
-            same_part = value.get("kind", section.get("kind")) == section.get("kind")
-            value = section | value if same_part else value
-        values[name] = value
-    return parse(values)

@@ -13,13 +13,14 @@ import numpy as np
 from subgoal import loop
 from subgoal.arenas.gym import GymArena
 from subgoal.arenas.maze import MazeArena
-from subgoal.config import MAZE_STEPS, configure
+from subgoal.config import MAZE_STEPS
 from subgoal.envs.task_files import MOST_TASKS
 from subgoal.errors import InputError
 from subgoal.evaluation import Episode, success_rate
 from subgoal.outside.contract import Report
 from subgoal.outside.source import Source, name_of
 from subgoal.policy import Policy
+from subgoal.presets import configure
 from subgoal.progress import progress_bar
 from subgoal.run import Run
 from subgoal.storage import RunFolder

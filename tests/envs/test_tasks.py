@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from subgoal import InputError
-from subgoal.config import configure
 from subgoal.envs.maze import Maze
 from subgoal.envs.tasks import TaskSource, step_limits
+from subgoal.presets import configure
 from subgoal.types import Tasks
 
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from subgoal.config import PRESETS
 from subgoal.learners import sac
 from subgoal.networks import gaussian, mlp
+from subgoal.presets import PRESETS
 from subgoal.replay import Replay
 from subgoal.types import Transitions
 

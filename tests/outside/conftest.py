@@ -1,8 +1,8 @@
 import pytest
 
 from subgoal.arenas.gym import GymArena
-from subgoal.config import configure
 from subgoal.outside.contract import Report
+from subgoal.presets import configure
 
 
 @pytest.fixture

@@ -37,6 +37,12 @@ def test_a_time_out_is_no_failure_and_a_reset_is_no_transition(arena_of):
     assert (attempts.steps[attempts.first & ~attempts.won] == 20).all()
 
 
+def test_there_is_something_to_learn_from_before_any_episode_ends(arena_of):
+    rows, attempts = gather(arena_of(lambda: Field(limit=10**9)), 150)
+    assert rows.later.tolist() == [*range(49, -1, -1)] * 3
+    assert attempts.won.any()
+
+
 def test_termination_is_a_failure_only_without_success_even_at_the_time_limit(arena_of):
     arena = arena_of(lambda: Field(ends=True, pit=3, limit=1))
     rows, attempts = gather(arena)

@@ -8,11 +8,11 @@ import numpy as np
 from gymnasium.spaces import Box, Dict
 
 from subgoal import motion
-from subgoal.config import configure
 from subgoal.envs.maze import Maze
 from subgoal.envs.render import frame
 from subgoal.envs.tasks import SPLITS, TaskSource, step_limits
 from subgoal.errors import InputError
+from subgoal.presets import configure
 from subgoal.replay import take
 from subgoal.types import Tasks
 

@@ -25,6 +25,8 @@ class MazeInterface:
         if felt.ndim != 1 or len(felt) < size or (rays and len(felt) != size + rays):
             raise InputError(f"expected a pose of {size} numbers and {rays} range readings, not shape {felt.shape}")
         pose, goal = self.task(felt[:size], observation["desired_goal"])
+        if (pose < self.world.space.low).any() or (pose > self.world.space.high).any():
+            raise InputError(f"the pose {pose.tolist()} is off the map")
         return Observation(pose[None], centred(felt[None, size : size + rays]), goal[None])
 
     def command(self, action: np.ndarray) -> np.ndarray:

@@ -16,6 +16,8 @@ from subgoal.space import AnyArray, Space
 from subgoal.types import World
 
 MOST_FREE_CELLS = {"maze-point": 16_384, "maze-rigid": 4096, "maze-snake": 1024}
+USUAL_SPACING = 0.45
+"""Of landmarks, in cells. Closer ones are more, so the limit on free cells falls."""
 QUERY_PIECE = 0.2
 """The collision query cuts a motion into pieces that move at most this many cells and turn this many radians."""
 STEP_PIECE = 0.03
@@ -35,9 +37,13 @@ class Maze:
             walls = read_map(Path(config.map).expanduser())
         elif walls is None:
             walls = grid.backtracker(config.maze.size, np.random.default_rng(config.maze_seed))
-        if (free := np.count_nonzero(~walls)) > (most := MOST_FREE_CELLS[config.task]):
-            raise InputError(f"the map has {free:,} free cells; the limit for {config.task} is {most:,}")
-        return cls(walls, BODIES[config.task](config.maze), config.maze)
+        body = BODIES[config.task](config.maze)
+        closeness = min(getattr(config.planner, "spacing", np.inf) * config.maze.step / USUAL_SPACING, 1)
+        most = round(MOST_FREE_CELLS[config.task] * closeness ** len(body.coordinates))
+        if (free := np.count_nonzero(~walls)) > most:
+            fix = " with landmarks this close; raise planner.spacing" if closeness < 1 else ""
+            raise InputError(f"the map has {free:,} free cells; the limit for {config.task} is {most:,}{fix}")
+        return cls(walls, body, config.maze)
 
     @cached_property
     def space(self) -> Space:

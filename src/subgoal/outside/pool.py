@@ -108,7 +108,7 @@ class Worker:
         self._connection, theirs = multiprocessing.Pipe()
         path = os.pathsep.join(entry or os.curdir for entry in sys.path)
         self._process = subprocess.Popen(
-            [sys.executable, "-m", "subgoal.outside.worker", function, str(theirs.fileno())],
+            [sys.executable, "-P", "-m", "subgoal.outside.worker", function, str(theirs.fileno())],
             pass_fds=[theirs.fileno()],
             env=(environment or {}) | dict(os.environ) | {"PYTHONPATH": path, "OPENBLAS_NUM_THREADS": "1"},
             stdin=subprocess.DEVNULL,

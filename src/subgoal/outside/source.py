@@ -70,6 +70,8 @@ def _resolve(name: str) -> Maker:
     module, _, rest = name.rpartition(":")
     if ":" in module:
         raise InputError(f"{name!r} has two colons; write Id, module:Id or module:function")
+    if module and "" not in sys.path:
+        sys.path.append("")  # the module may be a file in the working folder. Last, so that it shadows no package
     if module and callable(function := getattr(require(module), rest, None)):
         return function
     if not module and _find(rest) is None:

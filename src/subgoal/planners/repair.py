@@ -61,7 +61,7 @@ class RepairedPlanner:
         costs = self.network.cost(poses[tails], poses[heads])
         costs += surcharge(self.network.world.space, missed, poses[tails], poses[heads], self.network.settings)
         path = np.concatenate([[start], proposal.landmarks, [goal]])
-        leaves = proposal.costs if self.network.world.mapped else self._vouched(poses, path, proposal.costs)
+        leaves = proposal.costs if self.network.world.mapped else self._vouched(poses, path, proposal.costs, missed)
         tails, heads = np.concatenate([tails, path[:-1]]), np.concatenate([heads, path[1:]])
         costs = np.concatenate([costs, leaves * (1 - self.network.settings.slack)])
         graph = self._with_edges(len(poses), tails, heads, costs, missed)
@@ -75,16 +75,16 @@ class RepairedPlanner:
         proposed[path] = proposal.depths
         return poses[route[::-1]], proposed[route[::-1]]
 
-    def _vouched(self, poses: np.ndarray, path: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    def _vouched(self, poses: np.ndarray, path: np.ndarray, costs: np.ndarray, missed: np.ndarray) -> np.ndarray:
         """Without a map the cost model may overlook a wall, so a leaf counts only as the roadmap prices it.
 
         One at an end of the plan is not on the roadmap, and counts only if it is very short.
         """
-        short = self.network.world.space.distance(poses[path[:-1]], poses[path[1:]]) <= self.network.settings.spacing
-        costs = np.where(short, costs, np.inf)
+        space, settings, leaves = self.network.world.space, self.network.settings, (poses[path[:-1]], poses[path[1:]])
+        costs = np.where(space.distance(*leaves) <= settings.spacing, costs, np.inf)
         if len(path) > 3:
             known = self._graph[path[1:-2], path[2:-1]]
-            costs[1:-1] = np.where(known > 0, known, np.inf)
+            costs[1:-1] = np.where(known > 0, known, np.inf) + surcharge(space, missed, *leaves, settings)[1:-1]
         return costs
 
     def _links(self, poses: np.ndarray, start: int, goal: int, neighbours: int) -> tuple[np.ndarray, np.ndarray]:
@@ -93,8 +93,10 @@ class RepairedPlanner:
         queries = self.network.world.space.lattice(poses[own])
         settings = self.network.settings
         gaps, near = self._index.query(queries, neighbours, distance_upper_bound=2 * settings.reach)
-        if not self.network.world.mapped:  # the further a link, the likelier an unknown wall; the start must have one
-            near[gaps > np.maximum(2 * settings.spacing, gaps[:, :1] * (own < goal)[:, None].clip(1e-9))] = start
+        if not self.network.world.mapped:  # the further a link, the likelier an unknown wall
+            far = gaps > 2 * settings.spacing
+            far[0, 0] = False  # but the robot is there, so it must get on to the roadmap somehow
+            near[far] = start
         end, landmark = np.repeat(own, neighbours)[near.ravel() < start], near[near < start]
         out, back = np.arange(start, goal - 1), np.arange(goal, len(poses) - 1)
         tails = np.concatenate([np.where(end < goal, end, landmark), out, back + 1])
