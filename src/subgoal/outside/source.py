@@ -5,7 +5,6 @@ import importlib
 import importlib.util
 import io
 import json
-import pkgutil
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -82,8 +81,9 @@ def _resolve(name: str) -> Maker:
         versions = [known for known in gymnasium.registry if known.startswith(rest.rpartition("-v")[0] + "-v")]
         own = f"{', '.join(MAZE_STEPS)}, {ANT_MAZE}, a registered Gymnasium id, module:Id or module:function"
         raise InputError(f"unknown task {name!r}; choose from {', '.join(versions) or own}")
-    if isinstance(spec.entry_point, str) and spec.entry_point.startswith("__main__:"):  # a worker's is another module
-        spec = replace(spec, entry_point=pkgutil.resolve_name(spec.entry_point))
+    if isinstance(spec.entry_point, str):  # a worker could not look up one in the user's script by its name
+        module, _, attribute = spec.entry_point.partition(":")
+        spec = replace(spec, entry_point=getattr(require(module), attribute))
     return partial(_make_spec, spec)
 
 
