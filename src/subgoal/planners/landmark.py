@@ -90,7 +90,7 @@ class LandmarkPlanner:
 
     def __call__(self, start: np.ndarray, goal: np.ndarray, missed: np.ndarray) -> Plan:
         """Proposes a tree. If a leaf is bad, proposes again without the midpoint that made it."""
-        goal, trees, barred = self.complete(start, goal), [], NONE_BARRED
+        goal, trees, barred = self.completions(start, goal)[0], [], NONE_BARRED
         for _ in range(ATTEMPTS):
             trees.append(tree := self.propose(start, goal, missed, barred))
             bad = np.flatnonzero(np.isinf(tree.costs))
@@ -102,12 +102,13 @@ class LandmarkPlanner:
         free = np.isfinite(costs).all() or (self.world.clearance(*leaves) > 0).all()
         return Plan("ok" if free else "crosses_wall", waypoints, depths, float(self.cost.steps(*leaves).sum()))
 
-    def complete(self, start: np.ndarray, goal: np.ndarray) -> np.ndarray:
-        """A whole pose for a goal that is only a position: of the roomy ones, the cheapest to reach."""
+    def completions(self, start: np.ndarray, goal: np.ndarray) -> np.ndarray:
+        """Whole poses for a goal that may be only a position: a few roomy ones, the cheapest to reach first."""
         if len(goal) == len(start):
-            return goal
+            return goal[None]
         poses = motion.fitting(self.world, goal, self.world.tolerance / 2)
-        return poses[distances(self.embed(start[None]), self.embed(poses)).argmin()]
+        poses = poses[distances(self.embed(start[None]), self.embed(poses))[0].argsort()]
+        return motion.thin_out(self.world.space, poses, self.settings.reach)
 
     def embed(self, poses: np.ndarray) -> np.ndarray:
         return embed(self.net, self.world.space.waves(poses), self.settings.groups)

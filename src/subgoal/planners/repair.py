@@ -21,18 +21,12 @@ class RepairedPlanner:
     roadmap: Roadmap
 
     def __call__(self, start: np.ndarray, goal: np.ndarray, missed: np.ndarray) -> Plan:
-        network = self.network
-        proposal = network.propose(start, network.complete(start, goal), missed)
-        ends = proposal.waypoints[:1], proposal.waypoints[-1:]
-        route = self._search(proposal, *ends, network.settings.links, missed)
-        if route is None and network.world.mapped:  # an end may be too cramped to see the roadmap
-            leaving, arriving = (motion.way_out(network.world, end[0]) for end in ends)
-            route = self._search(proposal, leaving, arriving, 8 * network.settings.links, missed)
-        if route is None:
-            return Plan.failed("no_route", network.world.space)
-        waypoints, proposed = route
-        steps = network.cost.steps(waypoints[:-1], waypoints[1:])
-        return Plan("ok", waypoints, tree.regrow(steps, proposed), float(steps.sum()))
+        for pose in self.network.completions(start, goal):
+            if route := self._repair(self.network.propose(start, pose, missed), missed):
+                waypoints, proposed = route
+                steps = self.network.cost.steps(waypoints[:-1], waypoints[1:])
+                return Plan("ok", waypoints, tree.regrow(steps, proposed), float(steps.sum()))
+        return Plan.failed("no_route", self.network.world.space)
 
     def frontier(self, rng: np.random.Generator) -> np.ndarray:
         """A landmark to explore from, if there is any. The less it was visited, the likelier."""
@@ -46,6 +40,13 @@ class RepairedPlanner:
     @cached_property
     def _graph(self) -> csr_array:
         return self.roadmap.graph()
+
+    def _repair(self, proposal: Proposal, missed: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+        world, links, (start, goal) = self.network.world, self.network.settings.links, proposal.waypoints[[0, -1]]
+        route = self._search(proposal, start[None], goal[None], links, missed)
+        if route is None and world.mapped:  # an end may be too cramped to see the roadmap
+            return self._search(proposal, motion.way_out(world, start), motion.way_out(world, goal), 8 * links, missed)
+        return route
 
     def _search(
         self, proposal: Proposal, leaving: np.ndarray, arriving: np.ndarray, neighbours: int, missed: np.ndarray
