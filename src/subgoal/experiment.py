@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from subgoal import loop
 from subgoal.arenas.gym import GymArena
@@ -99,7 +100,7 @@ def evaluate(
     """Scores the last checkpoint on the run's test tasks or on a file's, and may write every episode as JSON."""
     if episodes is not None and not (isinstance(episodes, int) and 1 <= episodes <= MOST_TASKS):
         raise InputError(f"episodes cannot be {episodes!r}: it should be a whole number from 1 to {MOST_TASKS:,}")
-    with Run.open(run, env) as opened:
+    with Run.open(run, env) as opened, threadpool_limits(1, "blas"):
         file = None if tasks is None else Path(tasks).expanduser()
         target = None if trajectories is None else _trajectory_file(opened, Path(trajectories).expanduser(), file)
         played = opened.arena.test(opened.policy(planner), episodes, file)
@@ -123,7 +124,8 @@ def _finish(run: Run, on_metrics: OnMetrics | None, progress: bool) -> Results:
     from subgoal.pictures import draw
 
     config, folder, arena = run.config, run.folder, run.arena
-    with folder.locked():
+    # NumPy's products are small here, and its idle threads would spin on the cores that JAX needs.
+    with folder.locked(), threadpool_limits(1, "blas"):
         method = CoPilot(arena.config, arena.world, arena.simulator)
         with progress_bar(config.task, loop.spent_on(folder).env_steps, config.budget, progress) as display:
 
