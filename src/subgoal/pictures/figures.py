@@ -29,7 +29,7 @@ def curve(task: str, metrics: list[Metrics]) -> Figure:
     axes = figure.subplots()
     tests = np.array([(row["env_steps"], row["success_rate"]) for row in metrics if "success_rate" in row])
     axes.plot(*tests.reshape(-1, 2).T, "o-", color=ROBOT, clip_on=False)
-    axes.set_title(task, parse_math=False)
+    axes.set_title(task, parse_math=False, pad=12)
     axes.set(xlabel="environment steps", ylabel="success on unseen tasks", xlim=(0, None), ylim=(0, 1))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
