@@ -17,14 +17,11 @@ FINE = 27
 
 
 ROWS = [
-    Row("maze-point", 25_000),
     Row("maze-point", 50_000),
     Row("maze-point", 100_000),
     Row("maze-point", 200_000, (0,)),
-    Row("maze-rigid", 100_000, (0,)),
     Row("maze-rigid", 200_000),
     Row("maze-rigid", 400_000, (0,)),
-    Row("maze-snake", 250_000, (0,)),
     Row("maze-snake", 500_000),
     Row("maze-snake", 1_000_000, (0,)),
     Row("maze-point", 300_000, (0,), "paper"),
