@@ -42,10 +42,8 @@ class GymArena:
             raise InputError(f"--map is for the mazes and {ANT_MAZE}; pass an environment's own with --env-kwargs")
         if isinstance(config.curriculum, MasterySettings):
             raise InputError("the mastery curriculum is for the compiled mazes; use roaming")
-        walls, rng = (
-            ant.walls_of(config) if config.task == ANT_MAZE else None,
-            np.random.default_rng([config.seed, MEASURING_STREAM]),
-        )
+        walls = ant.walls_of(config) if config.task == ANT_MAZE else None
+        rng = np.random.default_rng([config.seed, MEASURING_STREAM])
         subject = Subject(_maker(config, walls, source), config.success_key)
         try:
             steps = int(np.clip(config.budget // 20, 20, TRIAL_STEPS))

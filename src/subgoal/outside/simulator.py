@@ -124,10 +124,8 @@ class GymSimulator:
             self.world.tolerance = max(min(self.world.tolerance, nearest), self.measures.least_tolerance)
 
     def _workers(self) -> int:
-        measures, cores = (
-            self.measures,
-            len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1,
-        )
+        measures = self.measures
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         if measures.instances == 1 or os.name != "posix":
             return 0
         if self.settings.workers is not None:
