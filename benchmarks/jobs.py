@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -21,9 +22,10 @@ class Row(NamedTuple):
     seeds: tuple[int, ...] = (0, 1, 2)
     preset: str = "default"
     flags: str = ""
+    name: str = ""
 
     def folder(self, root: Path, seed: int) -> Path:
-        return root.resolve() / f"{re.sub(':', '-', self.task)}-{self.preset}-{self.steps}-{seed}"
+        return root.resolve() / f"{re.sub(':', '-', self.name or self.task)}-{self.preset}-{self.steps}-{seed}"
 
     def read(self, root: Path, name: str) -> list[dict[str, Any]]:
         return [json.loads((self.folder(root, seed) / name).read_text()) for seed in self.seeds]
@@ -32,8 +34,8 @@ class Row(NamedTuple):
         """Task, steps, success with each planner, and the whole process's processor seconds and peak memory."""
         results, usages = self.read(root, "results.json"), self.read(root, "usage.json")
         return [
-            self.task + ("" if self.preset == "default" else f", `{self.preset}`"),
-            f"{self.steps // 1000}k",
+            (self.name or self.task) + ("" if self.preset == "default" else f", `{self.preset}`"),
+            f"{self.steps / 1000:g}k",
             *(
                 percent([result["success_by_planner"][mode] for result in results])
                 for mode in ("full", "policy", "none")
@@ -62,7 +64,7 @@ def train(row: Row, seed: int, root: Path, cores: SimpleQueue[int]) -> None:
         sys.executable,
         "-m",
         "subgoal",
-        *(again if folder.exists() else fresh).split(),
+        *shlex.split(again if folder.exists() else fresh),
     ]
     process = subprocess.Popen([*command, folder], stdout=subprocess.DEVNULL, cwd=Path(__file__).parent)
     _, status, usage = os.wait4(process.pid, 0)

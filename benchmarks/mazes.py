@@ -40,7 +40,7 @@ def excess_steps(folder: Path) -> float:
     if not paths:
         return np.nan
     ends = (FINE * np.array([path[end, :2] for path in paths]) for end in (0, -1))
-    fewest = fewest_moves(maze.walls.repeat(FINE, 0).repeat(FINE, 1), *ends) / FINE / maze.settings.step
+    fewest = fewest_moves(maze.map.walls.repeat(FINE, 0).repeat(FINE, 1), *ends) / FINE / maze.settings.step
     return sum(len(path) - 1 for path in paths) / fewest.sum()
 
 

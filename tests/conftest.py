@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 from hypothesis import settings
+from PIL import Image
 
 import subgoal
-from subgoal.envs.maze import Maze
+from subgoal.envs.build import maze_of as build_maze
+from subgoal.maps.occupancy import Map
 from subgoal.presets import configure
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -28,8 +30,9 @@ def hook_map(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def maze_of():
-    def make(task="maze-point", text=HOOK, **maze):
-        return Maze.of(configure(task, maze=maze), np.array([list(row) for row in text.split()]) == "#")
+    def make(task="maze-point", text=HOOK, radius=None, resolution=1.0, **maze):
+        cells = (np.array([list(row) for row in text.split()]) == "#").astype(np.uint8)
+        return build_maze(configure(task, maze=maze, radius=radius), Map(cells, resolution))
 
     return make
 
@@ -40,6 +43,49 @@ def trained(tmp_path_factory, hook_map):
     out = tmp_path_factory.mktemp("runs") / "hook"
     small = {"agent": {"width": 64, "updates_per_step": 0.25}, "planner": {"width": 64, "updates": 200}}
     subgoal.train("maze-point", map=hook_map, steps=16_000, evaluations=2, out=out, maze={"test_tasks": 40}, **small)
+    return out
+
+
+@pytest.fixture(scope="session")
+def ros_map(tmp_path_factory):
+    """Writes greys, top row first, as a ROS map. Returns the YAML file."""
+
+    def write(greys, image="map.pgm", **fields):
+        folder = tmp_path_factory.mktemp("ros")
+        (folder / image).parent.mkdir(exist_ok=True)
+        Image.fromarray(np.asarray(greys, np.uint8)).save(folder / image)
+        usual = {"resolution": 0.05, "origin": [0, 0, 0], "negate": 0, "occupied_thresh": 0.65, "free_thresh": 0.196}
+        lines = (
+            f"{name}: {value}\n" for name, value in ({"image": image} | usual | fields).items() if value is not None
+        )
+        (folder / "map.yaml").write_text("".join(lines))
+        return folder / "map.yaml"
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def office(ros_map):
+    """Two rooms of 3 × 3 m, joined by doors at the top and the bottom, and a sealed cupboard, in unknown space.
+
+    A quarter turn and a distant origin put the free pixel (column, row) at x = 5000 + row / 20, y = 300 + column / 20.
+    The mask shuts the top door.
+    """
+    greys, mask = np.full((80, 160), 205), np.full((80, 160), 254)
+    greys[8:72, 8:152] = 0
+    greys[10:70, 10:70] = greys[10:70, 72:132] = greys[10:30, 134:150] = 254
+    greys[12:30, 70:72] = greys[50:68, 70:72] = 254
+    mask[10:32, 66:76] = 0
+    frame = {"origin": [5004, 300, np.pi / 2]}
+    return {"map": ros_map(greys, **frame), "keepout": ros_map(mask, **frame)}
+
+
+@pytest.fixture(scope="session")
+def driven(tmp_path_factory, office):
+    """A robot that has really learned to drive in the office. Tests must not change the folder."""
+    out = tmp_path_factory.mktemp("runs") / "office"
+    small = {"agent": {"width": 64, "updates_per_step": 0.25}, "planner": {"width": 32, "updates": 60}}
+    subgoal.train("maze-drive", steps=25_600, evaluations=1, out=out, maze={"test_tasks": 20}, **office, **small)
     return out
 
 

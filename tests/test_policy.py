@@ -16,7 +16,7 @@ from subgoal.types import Observation, Plan
 @pytest.mark.parametrize("planner", ["full", "policy", "none"])
 def test_a_plan_is_ok_only_if_it_touches_no_wall(trained, smoke, planner):
     maze, statuses = Run.open(trained).arena.maze, []
-    walls = shapely.union_all([shapely.box(c, r, c + 1, r + 1) for r, c in np.argwhere(maze.walls)])
+    walls = shapely.union_all([shapely.box(c, r, c + 1, r + 1) for r, c in np.argwhere(maze.map.walls)])
     for policy in (subgoal.load(run, planner=planner) for run in (trained, smoke[1])):
         for start, goal in maze.sample(80, np.random.default_rng(0)).reshape(-1, 2, 2):
             plan = policy.plan(start, goal)
@@ -69,7 +69,7 @@ def test_a_robot_that_cannot_move_plans_again_and_then_is_stuck(maze_of):
         misses.append(len(missed))
         return Plan("ok", np.stack([start, goal]), np.zeros(2, int), 50)
 
-    follower = Follower(maze_of().world, SubtaskSettings(patience=3), planner, lambda seen, _: seen.pose, 1)
+    follower = Follower(maze_of().world, SubtaskSettings(patience=3), planner, lambda seen, *_: seen.pose, 1)
     seen = Observation(np.float32([[0.5, 0.5]]), None, np.float32([[5.5, 0.5]]))
     moving = [follower.act(seen, np.ones(1, bool)).any() for _ in range(50)]
     assert misses == list(range(MOST_MISSES + 1))

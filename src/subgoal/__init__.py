@@ -1,10 +1,9 @@
 """Reach distant goals from sparse reward, with a sub-goal planner and an agent that train each other."""
 
-import gymnasium
-
-from subgoal.config import MAZE_STEPS
+from subgoal import registry
 from subgoal.errors import InputError, RunError
-from subgoal.experiment import check, evaluate, load, resume, show, train
+from subgoal.experiment import check, evaluate, export, load, resume, show, train
+from subgoal.inspection import inspect_map
 from subgoal.outside.wrapper import GoalWrapper
 from subgoal.policy import Policy
 from subgoal.types import Plan
@@ -17,13 +16,12 @@ __all__ = [
     "RunError",
     "check",
     "evaluate",
+    "export",
+    "inspect_map",
     "load",
     "resume",
     "show",
     "train",
 ]
 
-for _task in MAZE_STEPS:
-    gymnasium.register(
-        f"subgoal/{_task.title().replace('-', '')}-v0", "subgoal.envs.goal_env:MazeEnv", kwargs={"task": _task}
-    )
+registry.register()

@@ -12,12 +12,19 @@ from subgoal.types import Observation, World
 def view(
     settings: AgentSettings, world: World, pose: np.ndarray, senses: np.ndarray, waypoint: np.ndarray
 ) -> np.ndarray:
-    """The agent's input. The local view holds no position, so what is learned in one corridor serves in all."""
+    """The agent's input. The local and facing views hold no position, so what one corridor teaches serves in all."""
     space = world.space
     if settings.view == "absolute":
         return np.concatenate([senses, space.centred(pose), space.centred(waypoint)], -1)
     offset = space.offset(pose, waypoint)
-    offset *= 3 * settings.horizon / 13 / np.maximum(np.linalg.norm(offset, axis=-1, keepdims=True), settings.horizon)
+    length = np.linalg.norm(offset, axis=-1, keepdims=True)
+    offset = offset * (3 * settings.horizon / 13 / np.maximum(length, settings.horizon))
+    if settings.view == "facing":  # the first sense is the heading
+        cos, sin, x, y = np.cos(senses[..., :1]), np.sin(senses[..., :1]), offset[..., :1], offset[..., 1:]
+        ahead = np.concatenate([cos * x + sin * y, cos * y - sin * x], -1)
+        return np.concatenate(
+            [senses[..., 1:], ahead, ahead / (np.linalg.norm(ahead, axis=-1, keepdims=True) + 0.1)], -1
+        )
     # Without range readings, position is the only clue to walls. It is kept faint, so that the skill carries over.
     body = space.posture(pose) if settings.view == "local" else 0.3 * space.waves(pose)
     return np.concatenate([senses, body, offset], -1)
@@ -32,15 +39,12 @@ class Actor:
     settings: AgentSettings
     world: World
     net: MLP
-    rng: np.random.Generator | None = None
-    """Samples the actions. Without it they are the likeliest."""
 
     @staticmethod
     def init(settings: AgentSettings, world: World, rng: np.random.Generator) -> MLP:
         return mlp(view_size(settings, world), settings.width, 2 * world.actions, rng, output_scale=0.1)
 
-    def __call__(self, seen: Observation, waypoint: np.ndarray) -> np.ndarray:
+    def __call__(self, seen: Observation, waypoint: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        """Actions between −1 and 1, from standard normal noise."""
         mean, log_std = gaussian(self.net, view(self.settings, self.world, seen.pose, seen.senses, waypoint))
-        if self.rng is not None:
-            mean += np.exp(log_std) * self.rng.standard_normal(mean.shape, np.float32)
-        return np.tanh(mean)
+        return np.tanh(mean + np.exp(log_std) * noise)

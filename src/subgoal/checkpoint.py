@@ -20,6 +20,10 @@ def check_format(path: Path, version: object) -> None:
 
 
 def encode(**trees: Any) -> bytes:
+    return safetensors.numpy.save(flatten(**trees), metadata={"format": str(FORMAT)})
+
+
+def flatten(**trees: Any) -> dict[str, np.ndarray]:
     arrays: dict[str, np.ndarray] = {}
 
     def keep(name: str, leaf: Any) -> None:
@@ -27,15 +31,16 @@ def encode(**trees: Any) -> bytes:
 
     for name, tree in trees.items():
         _map_leaves(keep, name, tree)
-    return safetensors.numpy.save(arrays, metadata={"format": str(FORMAT)})
+    return arrays
 
 
 def read(path: Path, name: str, template: Any) -> Any:
-    """One of the stored trees. Its arrays may differ from the template's in length only."""
+    """One of the stored trees. Its arrays may differ from the template's only in length, or where that has no width."""
 
     def fill(name: str, leaf: Any) -> Any:
         array = file.get_tensor(name)
-        if array.ndim != np.ndim(leaf) or array.shape[1:] != np.shape(leaf)[1:]:
+        widths = zip(array.shape[1:], np.shape(leaf)[1:], strict=False)
+        if array.ndim != np.ndim(leaf) or any(wanted not in (0, width) for width, wanted in widths):
             raise InputError(f"{path} does not fit the run's config: {name} has shape {array.shape}")
         return array.item() if isinstance(leaf, int | float) else array
 

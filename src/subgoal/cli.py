@@ -9,14 +9,14 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import tyro
 from tyro.conf import FlagCreatePairsOff, Positional
 
-from subgoal import experiment
-from subgoal.config import Config, GymSettings
+from subgoal import experiment, inspection
+from subgoal.config import Config, GymSettings, Hardship
 from subgoal.errors import InputError, RunError, SimulatorError
 from subgoal.flags import parse_flags, preset_named
 from subgoal.run import Run
@@ -29,7 +29,9 @@ class Train(Config):
     """Train an agent, evaluate it and draw it."""
 
     task: Positional[str] = field(kw_only=True)
-    """maze-point, maze-rigid, maze-snake, ant-maze, a Gymnasium id, module:Id or module:function."""
+    """maze-point, maze-rigid, maze-snake, maze-drive, ant-maze, a Gymnasium id, module:Id or module:function."""
+    from_run: Annotated[str | None, tyro.conf.arg(name="from")] = None
+    """A run whose agent is kept, while the cost and the planner are learned for this map."""
     out: Path | None = None
     """A new folder for the run. By default the first free name under runs/."""
     json: FlagCreatePairsOff[bool] = False
@@ -64,10 +66,10 @@ class Resume:
 
 
 @dataclass(frozen=True)
-class Eval:
+class Eval(Hardship):
     """Score a run on unseen tasks."""
 
-    run: Positional[Path]
+    run: Positional[Path] = field(kw_only=True)
     """A run folder."""
     tasks: Path | None = None
     """A MovingAI .scen or a CSV file, in place of the run's test tasks."""
@@ -108,7 +110,7 @@ class Plan:
     def __call__(self) -> None:
         run = Run.open(self.run)
         plan = run.policy(self.planner).plan(self.start, self.goal)
-        waypoints = [[float(str(value)) for value in waypoint] for waypoint in plan.waypoints]  # shortest digits
+        waypoints = [[_digits(value) for value in waypoint] for waypoint in plan.waypoints]
         if self.json:
             cost = plan.cost if math.isfinite(plan.cost) else None
             print(
@@ -169,7 +171,61 @@ class Check:
             raise InputError(report.errors[0])
 
 
-COMMANDS: dict[str, Any] = {"train": Train, "resume": Resume, "eval": Eval, "plan": Plan, "show": Show, "check": Check}
+@dataclass(frozen=True)
+class Map:
+    """Say how a map is read, and write a preview."""
+
+    file: Positional[Path]
+    """A ROS map's YAML file, an image, or a text or MovingAI map."""
+    at: tuple[float, float] | None = None
+    """Also say whether this x and y is free."""
+    radius: float | None = None
+    """Of the robot. By default 0.22 m for an image, and 0 for text."""
+    resolution: float | None = None
+    """Metres to a pixel of a bare image, or to a cell of a text map."""
+    keepout: Path | None = None
+    """A mask, in a map's format, that is black where the robot must not go."""
+    free_grey: FlagCreatePairsOff[bool] = False
+    """Let free_thresh decide on grey 205, the map saver's colour for unknown space."""
+    out: Path | None = None
+    """Where the preview goes. By default NAME-preview.png in the working folder."""
+    json: FlagCreatePairsOff[bool] = False
+    """Print the facts as one JSON object."""
+
+    def __call__(self) -> None:
+        given = {name: value for name, value in vars(self).items() if name != "json"}
+        given["out"] = self.out or f"{self.file.stem}-preview.png"
+        facts = inspection.inspect_map(**given)
+        print(json.dumps(facts) if self.json else inspection.summary(facts))
+
+
+@dataclass(frozen=True)
+class Export:
+    """Write a policy that runs on NumPy and onnxruntime."""
+
+    run: Positional[Path]
+    """A run folder."""
+    out: Path
+    """A new folder."""
+    env: str | None = None
+    """module:function or module:Id, if the run trained on your own code."""
+    json: FlagCreatePairsOff[bool] = False
+    """Print the result as one JSON object."""
+
+    def __call__(self) -> None:
+        with _quiet():
+            result = experiment.export(self.run, self.out, env=self.env)
+        text = "Its actions match the policy's to within {largest_difference:.2g} over {steps_compared:,} steps."
+        print(
+            json.dumps(result)
+            if self.json
+            else f"Wrote {', '.join(result['files'])} to {self.out}.\n{text.format(**result)}"
+        )
+
+
+COMMANDS: dict[str, Any] = {
+    command.__name__.lower(): command for command in (Train, Resume, Eval, Plan, Show, Check, Map, Export)
+}
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -215,6 +271,11 @@ def _resumable(run: Path, env: str | None) -> Iterator[None]:
         raise
 
 
+def _digits(value: np.floating) -> float:
+    """The fewest that a 32-bit number needs. In a map's own frame it is wider, but no more precise."""
+    return float(str(value)) if value.dtype == np.float32 else round(float(value), 6)
+
+
 def _env_flag(env: str | None) -> str:
     return f" --env {shlex.quote(env)}" if env else ""
 
@@ -237,7 +298,10 @@ def _report_training(results: experiment.Results, env: str | None, as_json: bool
         print(json.dumps(results))
         return
     folder, success = RunFolder(Path(results["run"])), results["success_by_planner"]
-    run, (start, goal) = _quoted(folder.path), (" ".join(f"{x:g}" for x in end) for end in results["example"].values())
+    run, (start, goal) = (
+        _quoted(folder.path),
+        (" ".join(f"{x:.9g}" if abs(x) > 1e3 else f"{x:g}" for x in end) for end in results["example"].values()),
+    )
     print(f"""
 Success on {results["episodes"]} unseen tasks:
   {success["full"]:4.0%}  planner with search  (--planner full)

@@ -1,6 +1,6 @@
 """Every setting, declared once. Flags, Python arguments and a run's config.json all derive from these fields.
 
-Outside `MazeSettings`, a length is a number of steps at full speed.
+Outside `MazeSettings`, `DriveSettings` and the map's own, a length is a number of steps at full speed.
 """
 
 import json
@@ -20,9 +20,13 @@ Positive = Annotated[float, Gt(0)]
 NotNegative = Annotated[float, Ge(0)]
 Share = Annotated[float, Interval(ge=0, le=1)]
 Rate = Annotated[float, Interval(gt=0, le=1)]
+Resolution = Annotated[float, Interval(ge=0.001, le=100)]
+Radius = Annotated[float, Interval(ge=0, le=8)]
 Preset = Literal["default", "paper", "smoke"]
 
-MAZE_STEPS = {"maze-point": 100_000, "maze-rigid": 200_000, "maze-snake": 500_000}
+DRIVE = "maze-drive"
+DRIVE_RADIUS = 0.22
+MAZE_STEPS = {"maze-point": 100_000, "maze-rigid": 200_000, "maze-snake": 500_000, DRIVE: 200_000}
 """The tasks with a compiled simulator, each with its default budget. Any other is a Gymnasium environment."""
 ANT_MAZE = "ant-maze"
 
@@ -41,7 +45,7 @@ def _odd(number: int) -> int:
 
 @dataclass(frozen=True)
 class MazeSettings:
-    """The robot and its tasks. Lengths are in cells."""
+    """The robot and its tasks. Lengths are in the map's units: cells, or metres on a ROS map."""
 
     size: Annotated[int, Interval(ge=5, le=1023), pydantic.AfterValidator(_odd)] = 15
     """Side of a generated maze; odd."""
@@ -69,6 +73,50 @@ class MazeSettings:
     """Number of tasks to train on."""
     test_tasks: Size = 100
     """Number of other tasks to test on."""
+
+
+@dataclass(frozen=True)
+class DriveSettings:
+    """The robot of maze-drive, close to a TurtleBot3 Waffle. Units are metres, radians and seconds."""
+
+    speed: Annotated[float, Interval(ge=0.05, le=3)] = 0.26
+    """The fastest that it goes, forwards or backwards."""
+    turn_rate: Annotated[float, Interval(ge=0.1, le=10)] = 1.0
+    """The fastest that it turns."""
+    acceleration: Positive = 2.5
+    """The most that its speed changes in a second."""
+    turn_acceleration: Positive = 3.2
+    """The same for its turn rate."""
+    period: Annotated[float, Interval(ge=0.02, le=1)] = 0.2
+    """Time between commands."""
+    noise: Annotated[float, Interval(ge=0, le=0.3)] = 0.05
+    """Standard deviation of the error with which a command is carried out, as a share of it."""
+    min_range: NotNegative = 0.16
+    """The least that the laser reads."""
+    max_range: Annotated[float, Interval(ge=0.5, le=32)] = 3.5
+    """The most that it reads."""
+    sectors: Annotated[int, Interval(ge=4, le=120)] = 24
+    """The scan is cut into this many, and the agent sees the nearest reading in each."""
+    tolerance: Positive = 0.25
+    """A goal is reached from this distance."""
+    heading_tolerance: Positive = 0.25
+    """And from this angle, if it has a heading."""
+    reversing: NotNegative = 0.5
+    """What the agent pays for a step backwards at full speed."""
+
+
+@dataclass(frozen=True)
+class Hardship:
+    """What a test of maze-drive may add, and training never does."""
+
+    __pydantic_config__ = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    pose_error: Annotated[float, Interval(ge=0, le=1)] = 0.0
+    """Root-mean-square error of the position that the policy is told, in metres. It drifts slowly."""
+    delay: Annotated[int, Interval(ge=0, le=10)] = 0
+    """Steps before a command takes effect."""
+    boxes: Annotated[int, Interval(ge=0, le=20)] = 0
+    """Boxes that are not on the map, put on each task's first plan where there is room to pass."""
 
 
 @dataclass(frozen=True)
@@ -121,8 +169,9 @@ class SubtaskSettings:
 class AgentSettings:
     """Goal-conditioned SAC."""
 
-    view: Literal["local", "located", "absolute"] = "local"
-    """Besides its senses the agent sees its posture and the offset to its waypoint; its place too; or both poses."""
+    view: Literal["local", "located", "absolute", "facing"] = "local"
+    """Besides its senses the agent sees its posture and the offset to its waypoint; its place too; both poses; or, for
+    maze-drive, that offset as seen along its heading."""
     horizon: Positive = 26.0
     """Unless the view is absolute, a waypoint further off looks like one at this distance."""
     width: Size = 128
@@ -131,7 +180,7 @@ class AgentSettings:
     """Transitions in an update."""
     learning_rate: Rate = 4e-3
     """For Adam, at the start of the run."""
-    updates_per_step: Annotated[float, Interval(gt=0, le=100)] = 0.125
+    updates_per_step: Annotated[float, Interval(ge=0, le=100)] = 0.125
     """Critic updates for each environment step."""
     actor_every: Annotated[int, Interval(ge=1, le=16)] = 2
     """Critic updates for each actor update."""
@@ -195,6 +244,17 @@ class OutcomeCostSettings:
 
 
 @dataclass(frozen=True)
+class DistanceCostSettings:
+    """Distance in place of a learned cost."""
+
+    kind: Literal["distance"] = "distance"
+    margin: Positive = OutcomeCostSettings.margin
+    """Clearance below which a sub-task costs more."""
+    squeeze: NotNegative = OutcomeCostSettings.squeeze
+    """What a sub-task with no clearance costs more."""
+
+
+@dataclass(frozen=True)
 class StepCostSettings:
     """The paper's cost model: steps taken, blended with distance."""
 
@@ -227,7 +287,7 @@ class LandmarkPlannerSettings:
     depth: Annotated[int, Interval(ge=1, le=16)] = 12
     """The most layers that the network adds to a tree."""
     reach: Positive = 13.0
-    """The longest leaf."""
+    """The longest sub-task."""
     spacing: Annotated[float, Ge(1)] = 4.0
     """Least distance between landmarks."""
     neighbours: Annotated[int, Interval(ge=2, le=256)] = 24
@@ -335,17 +395,27 @@ class Config:
     __pydantic_config__ = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False)
 
     task: str = "maze-point"
-    """maze-point, maze-rigid, maze-snake, ant-maze, a Gymnasium id, module:Id or module:function."""
+    """maze-point, maze-rigid, maze-snake, maze-drive, ant-maze, a Gymnasium id, module:Id or module:function."""
     method: Literal["copilot"] = "copilot"
     """The training method."""
     preset: Preset = "default"
     """Where the other settings start from: ours, the paper's, or a check that takes seconds."""
     steps: Count | None = None
-    """Environment steps to train for. For a maze, by default 100k, 200k or 500k with the size of the robot."""
+    """Environment steps to train for. For a maze, by default 100k to 500k, depending on the robot."""
     seed: Whole = 0
     """Seed of training."""
     map: str | None = None
-    """A text or MovingAI map, in place of a generated maze."""
+    """A ROS map's YAML file, an image, or a text or MovingAI map, in place of a generated maze."""
+    resolution: Resolution | None = None
+    """Metres to a pixel of a bare image, or to a cell of a text map."""
+    keepout: str | None = None
+    """A mask, in a map's format, that is black where the robot must not go."""
+    free_grey: bool = False
+    """Let free_thresh decide on grey 205, the map saver's colour for unknown space. Otherwise it is blocked."""
+    radius: Radius | None = None
+    """Of the robot, in the map's units: 0.22 for maze-drive and 0 for the point. A body is padded by it."""
+    from_run: str | None = None
+    """A run whose agent is kept, while the cost and the planner are learned for this map."""
     maze_seed: Whole = 0
     """Seed of the generated maze, and of the test tasks in any environment."""
     env_kwargs: Annotated[str, pydantic.AfterValidator(_json_object)] = "{}"
@@ -359,11 +429,12 @@ class Config:
     evaluations: Count = 8
     """Tests in the course of the run, for the learning curve. Each comes with a checkpoint."""
     maze: MazeSettings = field(default_factory=MazeSettings)
+    drive: DriveSettings = field(default_factory=DriveSettings)
     gym: GymSettings = field(default_factory=GymSettings)
     subtask: SubtaskSettings = field(default_factory=SubtaskSettings)
     agent: AgentSettings = field(default_factory=AgentSettings)
-    cost: Annotated[OutcomeCostSettings | StepCostSettings, pydantic.Discriminator("kind")] = field(
-        default_factory=OutcomeCostSettings
+    cost: Annotated[OutcomeCostSettings | DistanceCostSettings | StepCostSettings, pydantic.Discriminator("kind")] = (
+        field(default_factory=OutcomeCostSettings)
     )
     planner: Annotated[LandmarkPlannerSettings | GaussianPlannerSettings, pydantic.Discriminator("kind")] = field(
         default_factory=LandmarkPlannerSettings
@@ -377,10 +448,10 @@ class Config:
         return self.steps or MAZE_STEPS.get(self.task, 200_000)
 
 
-def parse(values: dict[str, Any]) -> Config:
+def parse(values: dict[str, Any], kind: Any = Config) -> Any:
     """Checks plain values against the fields' types and bounds."""
     try:
-        return pydantic.TypeAdapter(Config).validate_python(values)
+        return pydantic.TypeAdapter(kind).validate_python(values)
     except pydantic.ValidationError as error:
         fault = error.errors()[0]
         name = ".".join(str(part) for part in (*fault["loc"][:1], *fault["loc"][1:][-1:]))

@@ -8,8 +8,6 @@ from subgoal.policy import Policy
 from subgoal.replay import take
 from subgoal.types import Simulator, Tasks
 
-BATCH = 100
-
 
 @dataclass(frozen=True, eq=False)
 class Episode:
@@ -28,26 +26,21 @@ class Episode:
         return self.outcome == "arrived"
 
 
-def play(policy: Policy, simulator: Simulator, tasks: Tasks, limits: np.ndarray) -> list[Episode]:
-    """An episode for each task. It ends at the first contact, after which it could be no success."""
-    batches = [slice(first, first + BATCH) for first in range(0, len(limits), BATCH)]
-    return [episode for batch in batches for episode in _play(policy, simulator, take(tasks, batch), limits[batch])]
-
-
 def success_rate(episodes: list[Episode]) -> float:
     return float(np.mean([episode.success for episode in episodes]))
 
 
-def _play(policy: Policy, simulator: Simulator, tasks: Tasks, limits: np.ndarray) -> list[Episode]:
+def play(policy: Policy, simulator: Simulator, tasks: Tasks, limits: np.ndarray) -> list[Episode]:
+    """An episode for each task. It ends at the first contact, after which it could be no success."""
     seen, follower = simulator.start(tasks, np.arange(len(limits))), policy.follower(len(limits))
     outcomes, steps = np.full(len(limits), "moving", object), np.zeros(len(limits), int)
-    states = [seen.pose]
+    states, rng = [seen.pose], np.random.default_rng(0)
     while (active := outcomes == "moving").any():
         action = follower.act(seen, active)
         outcomes[active] = follower.status[active]
         outcomes[(outcomes == "moving") & (steps >= limits)] = "timeout"
         active = outcomes == "moving"
-        seen, contact, *_ = simulator.step(seen, action, np.flatnonzero(active))
+        seen, contact, *_ = simulator.step(seen, action, np.flatnonzero(active), rng)
         outcomes[active & contact] = "contact"
         steps += active
         states.append(seen.pose)

@@ -14,12 +14,13 @@ from threadpoolctl import threadpool_limits
 from subgoal import loop
 from subgoal.arenas.gym import GymArena
 from subgoal.arenas.maze import MazeArena
-from subgoal.config import MAZE_STEPS
+from subgoal.config import DRIVE, MAZE_STEPS, Hardship, parse
 from subgoal.envs.task_files import MOST_TASKS
 from subgoal.errors import InputError
 from subgoal.evaluation import Episode, success_rate
+from subgoal.maps.survey import notes
 from subgoal.outside.contract import Report
-from subgoal.outside.source import Source, name_of
+from subgoal.outside.source import Source, name_of, require
 from subgoal.policy import Policy
 from subgoal.presets import configure
 from subgoal.progress import progress_bar
@@ -50,8 +51,11 @@ def train(
     folder = RunFolder.unused(out, config.task)
     arena = MazeArena(config) if config.task in MAZE_STEPS else GymArena.measured(config, task, report)
     with Run(folder, config, arena) as run:
+        first = None if config.from_run is None else _reused(run, RunFolder.existing(config.from_run))
         arena.create(folder)
-        for line in report.lines() if progress else []:
+        if first:
+            folder.save(**first)
+        for line in report.lines() + (notes(arena.maze.map) if arena.maze else []) if progress else []:
             print(line, file=sys.stderr)
         return _finish(run, on_metrics, progress)
 
@@ -96,14 +100,23 @@ def evaluate(
     planner: Mode = "full",
     trajectories: str | Path | None = None,
     env: Source | None = None,
+    **hardship: float,
 ) -> Results:
-    """Scores the last checkpoint on the run's test tasks or on a file's, and may write every episode as JSON."""
+    """Scores the last checkpoint on the run's test tasks or on a file's, and may write every episode as JSON.
+
+    For maze-drive, `pose_error`, `delay` and `boxes` make the test harder than training was.
+    """
+    added = parse(hardship, Hardship)
     if episodes is not None and not (isinstance(episodes, int) and 1 <= episodes <= MOST_TASKS):
         raise InputError(f"episodes cannot be {episodes!r}: it should be a whole number from 1 to {MOST_TASKS:,}")
     with Run.open(run, env) as opened, threadpool_limits(1, "blas"):
+        if added != Hardship() and opened.config.task != DRIVE:
+            raise InputError(
+                f"pose_error, delay and boxes are for {DRIVE}, and this run trained on {opened.config.task}"
+            )
         file = None if tasks is None else Path(tasks).expanduser()
         target = None if trajectories is None else _trajectory_file(opened, Path(trajectories).expanduser(), file)
-        played = opened.arena.test(opened.policy(planner), episodes, file)
+        played = opened.arena.test(opened.policy(planner), episodes, file, added)
     if target:
         rows = [{"success": episode.success} | vars(episode) for episode in played]
         rows = [{name: value for name, value in row.items() if value is not None} for row in rows]
@@ -117,6 +130,22 @@ def show(run: str | Path, *, env: Source | None = None) -> list[Path]:
 
     with Run.open(run, env) as opened:
         return draw(opened) + film(opened)
+
+
+def export(run: str | Path, out: str | Path, *, env: Source | None = None) -> Results:
+    """Writes a policy that runs on NumPy and onnxruntime. Raises RunError if its actions differ from the live one's."""
+    writing = require("subgoal.exporting.writing")
+    with Run.open(run, env) as opened, threadpool_limits(1, "blas"):
+        return writing.write(opened, Path(out).expanduser())
+
+
+def _reused(run: Run, source: RunFolder) -> dict[str, Any]:
+    """A first checkpoint that holds another run's agent. From then on the new run needs nothing of the other."""
+    from subgoal.methods.copilot import CoPilot
+
+    method = CoPilot(run.arena.config, run.arena.world, run.arena.simulator)
+    state = method.with_agent_of(method.init(loop.stream(run.config, 0)), source.restore)
+    return {"spent": loop.Spent(), "weights": method.weights(state), "state": state}
 
 
 def _finish(run: Run, on_metrics: OnMetrics | None, progress: bool) -> Results:

@@ -10,15 +10,20 @@ import tyro
 
 from subgoal.config import Config
 from subgoal.errors import InputError
-from subgoal.presets import preset_for
+from subgoal.presets import configure
+
+PARTS = "cost", "planner", "curriculum"
+SWITCH = re.compile(r"--(json|(no-)?free-grey)$")
 
 
 def preset_named(flags: list[str]) -> Config:
-    """The task and the preset decide which flags exist and their defaults, so they are picked out first."""
-    presets = re.findall(r"(?:^| )--preset[ =](\S+)", " ".join(flags))
-    loose = (flag for before, flag in pairwise(["", *flags]) if not re.fullmatch(r"--(?!json)[^=]+", before))
-    task = next((flag for flag in loose if not flag.startswith("-")), Config.task)
-    return preset_for(task, presets[-1] if presets else Config.preset)
+    """The task, the preset, a run to reuse and the parts decide which flags exist and their defaults."""
+    words = [word for flag in flags for word in (flag.split("=", 1) if flag.startswith("--") else [flag])]
+    given = dict(pairwise(words))
+    loose = (word for before, word in pairwise(["", *words]) if not before.startswith("--") or SWITCH.match(before))
+    task = next((word for word in loose if not word.startswith("-")), Config.task)
+    parts: Any = {part: {"kind": given[f"--{part}.kind"]} for part in PARTS if f"--{part}.kind" in given}
+    return configure(task, given.get("--preset", Config.preset), from_run=given.get("--from"), **parts)
 
 
 def parse_flags(command: Any, name: str, flags: list[str], default: Any) -> Any:

@@ -1,13 +1,12 @@
 """Following plans. Training, evaluation and a loaded policy all use this, and it imports no JAX."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from subgoal.actor import Actor
 from subgoal.config import SubtaskSettings
-from subgoal.types import Observation, Planner, World
+from subgoal.types import Control, Observation, Planner, World
 
 Status = Literal["moving", "arrived", "no_route", "stuck"]
 MOST_MISSES = 12
@@ -54,10 +53,10 @@ class Follower:
         world: World,
         settings: SubtaskSettings,
         planner: Planner,
-        actor: Actor,
+        control: Control,
         robots: int,
     ) -> None:
-        self.world, self.settings, self.planner, self.actor = world, settings, planner, actor
+        self.world, self.settings, self.planner, self.control = world, settings, planner, control
         self.course = Course.empty(robots, world.space.size)
         self.status = np.full(robots, "moving", object)
         self._goal: np.ndarray | None = None
@@ -66,7 +65,7 @@ class Follower:
         self._rng = np.random.default_rng(0)
 
     def act(self, seen: Observation, active: np.ndarray) -> np.ndarray:
-        """Actions. Unless the settings say to persist, they are zero for a robot that is not moving."""
+        """The environment's actions. Unless the settings say to persist, a robot that is not moving gets zero."""
         self._note_arrivals(seen, active)
         acting = active & ((self.status == "moving") | self.settings.persist)
         reached, late = self.course.outcome(self.world, self.settings, seen.pose)
@@ -77,11 +76,12 @@ class Follower:
                 self._missed[robot].append(np.stack([seen.pose[robot], self.course.waypoint[robot]]))
                 self._plan(robot, seen)
         self.course.clock += self.status != "arrived"
-        action = self.actor(seen, self.course.waypoint)
+        noise = self._rng.standard_normal((len(active), self.world.actions), np.float32)
         if not self.settings.persist:
-            return action * (active & (self.status == "moving"))[:, None]
+            moving = active & (self.status == "moving")
+            return np.where(moving[:, None], self.control(seen, self.course.waypoint, 0 * noise), 0)
         slow = 2 * self.course.clock > self.course.patience  # a robot can freeze in one posture, and noise frees it
-        return np.where(slow[:, None], replace(self.actor, rng=self._rng)(seen, self.course.waypoint), action)
+        return self.control(seen, self.course.waypoint, noise * slow[:, None])
 
     def _note_arrivals(self, seen: Observation, active: np.ndarray) -> None:
         """Plans for new goals, and turns a robot that has drifted off its goal back to it."""

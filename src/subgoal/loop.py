@@ -47,7 +47,7 @@ def run(
     `first_steps` were taken to check and measure the environment, and count towards the budget.
     """
     spent, saved_at = spent_on(folder), time.monotonic()
-    state = method.init(_stream(config, 0))
+    state = method.init(stream(config, 0))
     state = folder.restore("state", state) if folder.has_checkpoint else state
     spent = spent._replace(env_steps=max(spent.env_steps, first_steps))
     with folder.log(spent.rounds, spent.env_steps) as log, _deferred_interrupt() as interrupted:
@@ -80,7 +80,7 @@ def _round(
     now = Round(
         min(config.round_steps, left), config.final_rate + (1 - config.final_rate) * cosine, left <= config.round_steps
     )
-    state, steps, metrics = method.improve(state, now, _stream(config, spent.rounds + 1))
+    state, steps, metrics = method.improve(state, now, stream(config, spent.rounds + 1))
     if broken := [name for name, value in metrics.items() if not math.isfinite(value)]:
         raise RunError(f"{broken[0]} is not finite after {spent.env_steps + steps:,} steps; try a lower learning rate")
     checks, seconds = query.calls - calls, time.monotonic() - began
@@ -90,7 +90,7 @@ def _round(
     return state, spent, spent._asdict() | metrics
 
 
-def _stream(config: Config, number: int) -> np.random.Generator:
+def stream(config: Config, number: int) -> np.random.Generator:
     return np.random.default_rng([config.seed, TRAINING_STREAM, number])
 
 

@@ -1,18 +1,20 @@
 """Sampling and joining poses with a collision query."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from subgoal.space import Space
 from subgoal.types import World
 
 
-def thin_out(space: Space, poses: np.ndarray, spacing: float) -> np.ndarray:
-    """Keeps each pose, in order, unless one already kept lies within `spacing`."""
+def thin_out(space: Space, poses: np.ndarray, spacing: ArrayLike) -> np.ndarray:
+    """Keeps each pose, in order, unless it lies within the `spacing` of one already kept."""
     index, covered, kept = space.index(poses), np.zeros(len(poses), bool), []
+    radii = np.broadcast_to(spacing, len(poses))
     for number in range(len(poses)):
         if not covered[number]:
             kept.append(number)
-            covered[index.query_ball_point(index.data[number], spacing)] = True
+            covered[index.query_ball_point(index.data[number], radii[number])] = True
     return poses[kept]
 
 
@@ -36,6 +38,15 @@ def way_out(world: World, pose: np.ndarray, moves: int = 8) -> np.ndarray:
             room = rooms.max()
             path.append(tries[rooms.argmax()])
     return np.array(path)
+
+
+def nearest_free(world: World, pose: np.ndarray, furthest: float) -> np.ndarray:
+    """A batch of the pose itself if it is free, or else of the nearest free one that a few tries find, if any."""
+    if world.clearance(pose, pose)[0] > 0:
+        return pose[None]
+    tries = world.space.near(np.tile(pose, (256, 1)), furthest / 2, np.random.default_rng(0))
+    gaps = np.where(world.clearance(tries, tries) > 0, world.space.distance(pose, tries), np.inf)
+    return tries[gaps.argmin(), None][: int(gaps.min() <= furthest)]
 
 
 def fitting(world: World, place: np.ndarray, leeway: float) -> np.ndarray:

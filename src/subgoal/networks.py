@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from subgoal.space import AnyArray
+from subgoal.space import AnyArray, namespace
 
 
 class MLP(NamedTuple):
@@ -13,7 +13,7 @@ class MLP(NamedTuple):
     biases: tuple[AnyArray, ...]
 
     def __call__(self, x: AnyArray) -> AnyArray:
-        xp = self.weights[0].__array_namespace__()
+        xp = namespace(self.weights[0])
         for weight, bias in zip(self.weights[:-1], self.biases[:-1], strict=True):
             x = xp.maximum(x @ weight + bias, 0)
         return x @ self.weights[-1] + self.biases[-1]

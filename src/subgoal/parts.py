@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from subgoal.actor import Actor
-from subgoal.config import Config, GaussianPlannerSettings, StepCostSettings
+from subgoal.config import Config
 from subgoal.networks import MLP
-from subgoal.planners.cost import OutcomeCost, StepCost
+from subgoal.planners.cost import DistanceCost, OutcomeCost, StepCost
 from subgoal.planners.gaussian import GaussianPlanner
 from subgoal.planners.landmark import LandmarkPlanner
+from subgoal.planners.pieces import CutPlanner, PiecewiseCost
 from subgoal.planners.repair import RepairedPlanner
 from subgoal.planners.straight import StraightPlanner
 from subgoal.types import Cost, Mode, Planner, World
@@ -17,6 +18,7 @@ from subgoal.types import Cost, Mode, Planner, World
 PARTS: dict[str, Any] = {
     "outcome": OutcomeCost,
     "steps": StepCost,
+    "distance": DistanceCost,
     "landmarks": LandmarkPlanner,
     "gaussian": GaussianPlanner,
 }
@@ -38,18 +40,26 @@ def untrained(config: Config, world: World) -> Weights:
 
 
 def cost_model(config: Config, world: World, weights: Any) -> Cost:
-    if isinstance(config.cost, StepCostSettings):
-        return StepCost(config.cost, world, weights, config.subtask.patience)
-    return OutcomeCost(config.cost, world, weights)
+    cost: Cost
+    if config.cost.kind == "steps":
+        cost = StepCost(config.cost, world, weights, config.subtask.patience)
+    elif config.cost.kind == "distance":
+        cost = DistanceCost(config.cost, world)
+    else:
+        cost = OutcomeCost(config.cost, world, weights)
+    if config.planner.kind == "landmarks" and world.sight:
+        return PiecewiseCost(cost, world.space, config.planner.reach)
+    return cost
 
 
-def planner(
+def planner_for(
     config: Config, world: World, weights: Any, cost: Cost, mode: Mode, rng: np.random.Generator | None = None
 ) -> Planner:
     """With `rng`, a planner that explores by sampling does so."""
     if mode == "none":
         return StraightPlanner(world, cost)
-    if isinstance(config.planner, GaussianPlannerSettings):
+    if config.planner.kind == "gaussian":
         return GaussianPlanner(config.planner, world, weights, cost, rng)
     network = LandmarkPlanner(config.planner, world, weights.net, weights.roadmap.landmarks, cost)
-    return RepairedPlanner(network, weights.roadmap) if mode == "full" else network
+    planner: Planner = RepairedPlanner(network, weights.roadmap) if mode == "full" else network
+    return CutPlanner(planner, world.space, config.planner.reach) if world.sight else planner

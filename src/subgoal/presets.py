@@ -3,10 +3,12 @@
 import json
 import os
 from dataclasses import asdict, replace
+from operator import attrgetter
 from typing import Any
 
 from subgoal.config import (
     ANT_MAZE,
+    DRIVE,
     MAZE_STEPS,
     AgentSettings,
     BottomUpSettings,
@@ -23,6 +25,7 @@ from subgoal.config import (
     parse,
 )
 from subgoal.errors import InputError
+from subgoal.storage import RunFolder
 
 PRESETS: dict[str, Config] = {
     "default": Config(),
@@ -122,12 +125,39 @@ def preset_for(task: str, name: str) -> Config:
         assert isinstance(preset.planner, LandmarkPlannerSettings)
         cost = OutcomeCostSettings(haste=0.7, margin=10.0, squeeze=60.0)
         return replace(preset, steps=1_000_000, cost=cost, planner=replace(preset.planner, links=24))
-    return preset
+    return _for_driving(preset) if task == DRIVE else preset
+
+
+def _for_driving(preset: Config) -> Config:
+    """A sub-task may begin with a half turn, and a robot of this size wants more room than the point."""
+    if not isinstance(preset.cost, OutcomeCostSettings):
+        return replace(preset, subtask=replace(preset.subtask, patience=40))
+    return replace(
+        preset,
+        subtask=replace(preset.subtask, patience=40, passing=3.0),
+        agent=replace(preset.agent, view="facing", horizon=13.0),
+        cost=replace(preset.cost, margin=3.0),
+    )
+
+
+def reusing(preset: Config, source: Config) -> Config:
+    """For a new map: the source's robot and agent, which learns no more, and a short run of nothing but lessons."""
+    if source.task != preset.task:
+        raise InputError(f"--from needs a run of the same robot, and that one is of {source.task}")
+    if source.task not in MAZE_STEPS or source.agent.view not in ("local", "facing"):
+        raise InputError("--from needs a maze run whose agent relies on its range readings, and not on its position")
+    kept = {name: getattr(source, name) for name in ("radius", "maze", "drive", "subtask")}
+    curriculum = preset.curriculum
+    curriculum = replace(curriculum, lesson_every=1) if isinstance(curriculum, MasterySettings) else curriculum
+    agent, steps = replace(source.agent, updates_per_step=0.0), 4 * preset.round_steps
+    return replace(preset, agent=agent, curriculum=curriculum, steps=steps, evaluations=2, **kept)
 
 
 def configure(task: str, preset: str = "default", **settings: Any) -> Config:
     """A preset with some settings changed. Those of a section come as a dict: `agent={"width": 64}`."""
     base = preset_for(task, preset)
+    if settings.get("from_run") is not None:
+        base = reusing(base, RunFolder.existing(settings["from_run"]).config())
     values = asdict(base)
     if isinstance(settings.get("env_kwargs"), dict):
         try:
@@ -140,11 +170,36 @@ def configure(task: str, preset: str = "default", **settings: Any) -> Config:
         section = values.get(name)
         value = os.fspath(value) if isinstance(value, os.PathLike) else value
         if isinstance(section, dict) and isinstance(value, dict):
-            same_part = value.get("kind", section.get("kind")) == section.get("kind")
-            value = section | value if same_part else value
+            kind = value.get("kind", section.get("kind"))
+            kept = section if kind == section.get("kind") else ("margin", "squeeze") * (kind == "distance")
+            value = {field: section[field] for field in kept if field in section} | value
         values[name] = value
     config = parse(values)
-    for name in ("gym", "env_kwargs", "success_key") if task in MAZE_STEPS else ("maze",):
-        if getattr(config, name) != getattr(base, name):
+    for name in _foreign(task):
+        if attrgetter(name)(config) != attrgetter(name)(base):
             raise InputError(f"the {name} setting does not apply to {task}")
+    if config.agent.view == "facing" and task != DRIVE:
+        raise InputError(f"agent.view cannot be 'facing': that is for {DRIVE}")
     return config
+
+
+def _foreign(task: str) -> list[str]:
+    """The settings that mean nothing for a task."""
+    if task not in MAZE_STEPS:
+        return ["maze", "drive", "resolution", "keepout", "free_grey", "radius"]
+    of_sliders = (
+        "step",
+        "tolerance",
+        "cells_per_radian",
+        "body_length",
+        "body_width",
+        "joint_limit",
+        "rays",
+        "ray_range",
+    )
+    return [
+        "gym",
+        "env_kwargs",
+        "success_key",
+        *([f"maze.{name}" for name in of_sliders] if task == DRIVE else ["drive"]),
+    ]

@@ -77,6 +77,7 @@ def collect(
     direct: Callable[[Robots], None],
     actor: Callable[[Observation, np.ndarray], np.ndarray],
     steps: int,
+    rng: np.random.Generator,
 ) -> tuple[Transitions, Attempts]:
     """Moves the robots for `steps` steps in all, or until `direct` leaves them all waiting."""
     empty = no_experience(world)
@@ -89,16 +90,18 @@ def collect(
             break
         steps -= len(moving)
         episodes.append(robots.episode[moving] * len(robots.busy) + moving)
-        transitions.append(_step(simulator, robots, actor(robots.seen, robots.course.waypoint), moving))
+        transitions.append(_step(simulator, robots, actor(robots.seen, robots.course.waypoint), moving, rng))
         reached, late = robots.course.outcome(world, settings, robots.seen.pose)
         ended = moving[(reached | late)[moving] | transitions[-1].failed]
         attempts.append(_close(robots, ended, reached[ended]))
     return _by_episode(join(transitions), np.concatenate(episodes)), join(attempts)
 
 
-def _step(simulator: Simulator, robots: Robots, action: np.ndarray, moving: np.ndarray) -> Transitions:
+def _step(
+    simulator: Simulator, robots: Robots, action: np.ndarray, moving: np.ndarray, rng: np.random.Generator
+) -> Transitions:
     before, course = robots.seen, robots.course
-    after, contact, failed, penalty = simulator.step(before, action, moving)
+    after, contact, failed, penalty = simulator.step(before, action, moving, rng)
     robots.seen = after
     robots.trail[moving, course.clock[moving]] = before.pose[moving]
     robots.contact_at[moving] = np.where(contact, course.clock, robots.contact_at)[moving]

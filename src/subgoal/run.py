@@ -30,7 +30,7 @@ class Run:
             return cls(folder, config, GymArena.stored(folder, config, env))
         if env is not None:
             raise InputError(f"--env is for Gymnasium environments, and this run trained on {config.task}")
-        return cls(folder, config, MazeArena(config, folder.walls()))
+        return cls(folder, config, MazeArena(config, folder.map()))
 
     def policy(self, planner: Mode = "full", weights: Any = None) -> Policy:
         """With the given weights, or the last checkpoint's."""

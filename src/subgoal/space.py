@@ -1,20 +1,26 @@
 """The space of poses, with distance measured in steps at full speed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial import KDTree
 
 from subgoal.errors import InputError
+from subgoal.search import KDTree
 
 AnyArray = Any
-"""A NumPy or a JAX array. Code that takes one finds its functions through `__array_namespace__`."""
+"""A NumPy or a JAX array. Code that takes one finds its functions through `namespace`."""
 
 SHORTEST_WAVE = 20.0
 """In steps, the finest detail of a map that `Space.waves` resolves."""
+
+
+def namespace(array: AnyArray) -> Any:
+    """NumPy 1, which an exported runner may meet, has no `__array_namespace__`."""
+    return array.__array_namespace__() if hasattr(array, "__array_namespace__") else np
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,12 +61,12 @@ class Space:
 
     def confine(self, pose: AnyArray) -> AnyArray:
         """Wraps what wraps and clips the rest."""
-        xp = pose.__array_namespace__()
+        xp = namespace(pose)
         wrapped = pose - xp.floor((pose - self.low) / self.extent) * (self.extent * self.wraps)
         return xp.minimum(xp.maximum(wrapped, self.low), self.high) if self.bounded else wrapped
 
-    def checked(self, name: str, values: ArrayLike) -> np.ndarray:
-        """A user's pose or position, with its angles wrapped. Whether it lies in a wall is left to the caller."""
+    def checked(self, name: str, values: ArrayLike, inward: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """A user's pose or position in our frame, with its angles wrapped. It may still lie in a wall."""
         try:
             pose = np.array(values, float)
         except (TypeError, ValueError):
@@ -70,6 +76,7 @@ class Space:
             raise InputError(f"the {name} must be {forms}, not {pose.tolist()}")
         if not (abs(pose) < 1e30).all():
             raise InputError(f"the {name} must be finite, not {pose.tolist()}")
+        pose = inward(pose)
         for axis in range(2, len(pose)):
             low, high = float(self.low[axis]), float(self.high[axis])
             if self.wraps[axis] and not low <= pose[axis] <= high:

@@ -21,13 +21,13 @@ import numpy as np
 from subgoal import checkpoint
 from subgoal.config import Config, parse
 from subgoal.errors import InputError
-from subgoal.maps.files import as_text, read_map
+from subgoal.maps.occupancy import Map
 from subgoal.types import Metrics
 
 FILES = (
     "config.json",
     "versions.json",
-    "map.txt",
+    "map.safetensors",
     "environment.json",
     "checkpoint.safetensors",
     "metrics.csv",
@@ -86,15 +86,15 @@ class RunFolder:
     def exists(self) -> bool:
         return (self.path / "config.json").is_file()
 
-    def create(self, config: Config, walls: np.ndarray | None, measures: dict[str, Any] | None) -> None:
+    def create(self, config: Config, own_map: Map | None, measures: dict[str, Any] | None) -> None:
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             with (self.path / "versions.json").open("xb") as file:  # fails if another process chose this folder too
                 file.write(_json({"python": platform.python_version()} | _versions()))
         except OSError as error:
             raise InputError(f"cannot make a run in {self.path}: {error.strerror}") from None
-        if walls is not None:
-            write_atomically(self.path / "map.txt", as_text(walls).encode())
+        if own_map is not None:
+            write_atomically(self.path / "map.safetensors", checkpoint.encode(map=own_map))
         if measures is not None:
             self.write_measures(measures)
         self.write_config(config)
@@ -132,8 +132,8 @@ class RunFolder:
         except (ValueError, TypeError) as error:
             raise InputError(f"{self.path / name} is damaged: {error}") from None
 
-    def walls(self) -> np.ndarray:
-        return read_map(self.path / "map.txt")
+    def map(self) -> Map:
+        return checkpoint.read(self.path / "map.safetensors", "map", Map(np.zeros((0, 0), np.uint8)))
 
     @property
     def has_checkpoint(self) -> bool:

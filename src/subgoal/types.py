@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subgoal.space import Space
+from subgoal.space import AnyArray, Space
 
 Metrics = dict[str, float]
 Mode = Literal["full", "policy", "none"]
@@ -114,7 +114,7 @@ class CollisionQuery(Protocol):
         """The clearance, in steps, of each straight motion. Positive only if the motion touches nothing."""
 
     def scatter(self, spacing: float, rng: np.random.Generator) -> np.ndarray:
-        """Random free poses all over the map, roomiest first, enough to be thinned out to the given spacing."""
+        """Free poses all over the map, the best first, to be thinned out to the given spacing."""
 
 
 class NoMap:
@@ -141,6 +141,8 @@ class World:
     clearance: CollisionQuery
     pace: float = 1.0
     """Environment steps to a step of `space`. More than 1 for a robot that is slow for the size of its goals."""
+    sight: float = 0.0
+    """Where the collision query scatters its poses thinly over open floor, how far apart two may be and be joined."""
 
     @property
     def mapped(self) -> bool:
@@ -150,11 +152,19 @@ class World:
 class Interface(Protocol):
     """Translates between an environment's own values and a `World`'s."""
 
-    def observe(self, observation: Mapping[str, ArrayLike]) -> Observation:
-        """A batch of one."""
+    def read(self, observation: Mapping[str, ArrayLike]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Checks an observation. Returns its three parts as batches of one, for `encode`."""
+
+    def encode(self, observation: AnyArray, achieved: AnyArray, desired: AnyArray) -> Observation: ...
+
+    def pose(self, goals: AnyArray) -> AnyArray:
+        """Undoes `outward`."""
+
+    def actions(self, actions: AnyArray) -> AnyArray:
+        """The environment's actions for some between −1 and 1."""
 
     def command(self, action: np.ndarray) -> np.ndarray:
-        """The environment's action for one between −1 and 1."""
+        """One of those, in the type and shape that the environment takes."""
 
     def task(self, start: ArrayLike, goal: ArrayLike) -> Tasks:
         """One task from a user's numbers."""
@@ -172,7 +182,7 @@ class Simulator(Protocol):
     def start(self, tasks: Tasks, robots: np.ndarray) -> Observation:
         """Puts the robots with these numbers at the starts of tasks that `draw` gave."""
 
-    def step(self, seen: Observation, action: np.ndarray, moving: np.ndarray) -> Step:
+    def step(self, seen: Observation, action: np.ndarray, moving: np.ndarray, rng: np.random.Generator) -> Step:
         """Moves the robots with these numbers. The others stay as they are."""
 
     def over(self, robots: int) -> np.ndarray:
@@ -194,6 +204,11 @@ class Planner(Protocol):
 
     def __call__(self, start: np.ndarray, goal: np.ndarray, missed: np.ndarray) -> Plan:
         """Plans one task. `missed` holds sub-tasks that ran out of time: where the robot was, and its waypoint."""
+
+
+class Control(Protocol):
+    def __call__(self, seen: Observation, waypoint: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        """The agent's actions, in the environment's units. They are its likeliest where the normal `noise` is zero."""
 
 
 class Method(Protocol):

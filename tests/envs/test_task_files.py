@@ -3,6 +3,7 @@ import pytest
 
 from subgoal import InputError
 from subgoal.envs.task_files import read_tasks
+from subgoal.envs.tasks import TaskSource
 
 HEADER = "start_x,start_y,goal_x,goal_y\n"
 
@@ -11,7 +12,7 @@ HEADER = "start_x,start_y,goal_x,goal_y\n"
 def read(tmp_path, maze_of):
     def read(text, task="maze-point"):
         (tmp_path / "tasks").write_bytes(text.encode())
-        return read_tasks(tmp_path / "tasks", maze_of(task))
+        return read_tasks(tmp_path / "tasks", TaskSource(maze_of(task), 0))
 
     return read
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from subgoal import InputError
-from subgoal.envs.maze import Maze
-from subgoal.envs.tasks import TaskSource, step_limits
+from subgoal.envs.build import maze_of as build_maze
+from subgoal.envs.tasks import TaskSource
 from subgoal.presets import configure
 from subgoal.types import Tasks
 
@@ -25,7 +25,7 @@ def test_a_rod_cannot_be_asked_to_turn_round_in_a_straight_corridor(maze_of):
 
 @pytest.mark.parametrize("task", ["maze-rigid", "maze-snake"])
 def test_the_benchmark_keeps_its_cramped_poses(task):
-    maze = Maze.of(configure(task))
+    maze = build_maze(configure(task))
     poses = maze.sample(3000, np.random.default_rng(0))
     poses = poses[maze.world.clearance(poses, poses) > 0][:400]
     assert TaskSource(maze, 0).joined(poses[:200], poses[200:]).all()
@@ -38,5 +38,5 @@ def test_a_robot_that_fits_nowhere_is_refused(maze_of):
 
 def test_only_a_larger_map_allows_more_steps(maze_of):
     tasks = Tasks(np.full((2, 2), 0.5), np.array([[3.5, 0.5], [90.5, 0.5]]))
-    assert step_limits(maze_of(text="." * 225), tasks).tolist() == [1000, 1000]
-    assert step_limits(maze_of(text="." * 226), tasks).tolist() == [1000, pytest.approx(2400, abs=1)]
+    assert TaskSource(maze_of(text="." * 225), 0).step_limits(tasks).tolist() == [1000, 1000]
+    assert TaskSource(maze_of(text="." * 226), 0).step_limits(tasks).tolist() == [1000, pytest.approx(2400, abs=1)]

@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from subgoal import InputError
-from subgoal.maps.files import as_text, read_map
+from subgoal.config import Config
+from subgoal.maps.files import map_of
 
 MOVINGAI = "type octile\nheight 2\nwidth 4\nmap\n.G@O\nSTW.\n"
 
@@ -11,7 +12,7 @@ MOVINGAI = "type octile\nheight 2\nwidth 4\nmap\n.G@O\nSTW.\n"
 def read(tmp_path, content):
     path = tmp_path / "map"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_map(path)
+    return map_of(Config(map=str(path))).walls
 
 
 @pytest.mark.parametrize(
@@ -27,7 +28,7 @@ def read(tmp_path, content):
 )
 @pytest.mark.parametrize("text", ["..##\n.##.\n", MOVINGAI])
 def test_a_map_reads_the_same_however_it_was_saved(tmp_path, text, save):
-    assert as_text(read(tmp_path, save(text))) == "..##\n.##.\n"
+    assert read(tmp_path, save(text)).tolist() == [[0, 0, 1, 1], [0, 1, 1, 0]]
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ def test_a_step_is_refused_exactly_when_it_would_touch(maze_of, task):
     moved, contact = map(np.asarray, jax.jit(maze.move)(poses, actions))
     changes = np.clip(actions, -1, 1) * [0.1125, 0.1125, 0.15, 0.15, 0.15][: poses.shape[1]]
     changes[:, 3:] = np.clip(poses[:, 3:] + changes[:, 3:], -np.pi / 4, np.pi / 4) - poses[:, 3:]
-    walls = obstacles(maze.walls)
+    walls = obstacles(maze.map.walls)
     truth = np.array([true_clearance(walls, *motion) for motion in zip(poses, changes, strict=True)])
     assert 0.1 < contact.mean() < 0.9
     assert (truth[~contact] > 0).all()
@@ -76,7 +76,7 @@ def test_the_query_never_passes_a_long_motion_that_touches(maze_of, task):
     maze, rng = maze_of(task, CLUTTER), np.random.default_rng(1)
     starts = cramped_poses(maze, 250, rng)
     ends = maze.space.near(starts, 10, rng)
-    free, walls = maze.world.clearance(starts, ends) > 0, obstacles(maze.walls)
+    free, walls = maze.world.clearance(starts, ends) > 0, obstacles(maze.map.walls)
     changes = maze.space.difference(starts, ends)
     truth = np.array([true_clearance(walls, *motion, 150) for motion in zip(starts, changes, strict=True)])
     assert 0.1 < free.mean() < 0.9
@@ -103,8 +103,21 @@ def test_free_ends_do_not_make_a_free_motion(maze_of, task, start, end):
 
 def test_ranges_end_at_the_first_wall(maze_of):
     maze = maze_of("maze-point", CLUTTER, ray_range=2.5)
-    points, walls = maze.sample(60, np.random.default_rng(2)), obstacles(maze.walls)
-    for point, readings in zip(points, maze.sense(points), strict=True):
+    points, walls = maze.sample(60, np.random.default_rng(2)), obstacles(maze.map.walls)
+    for point, readings in zip(points, maze.sense(points, maze.map.walls), strict=True):
         for angle, reading in zip(np.arange(16) * np.pi / 8, readings, strict=True):
             hit = shapely.LineString([point, point + 2.5 * np.array([np.cos(angle), np.sin(angle)])]) & walls
             assert 2.5 * reading == pytest.approx(2.5 if hit.is_empty else hit.distance(shapely.Point(point)), abs=2e-3)
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_with_a_radius_the_query_errs_towards_contact_by_little(maze_of, task):
+    maze, rng = maze_of(task, CLUTTER, radius=0.1), np.random.default_rng(3)
+    starts = cramped_poses(maze, 150, rng)
+    ends = maze.space.near(starts, 3, rng)
+    told, walls = maze.world.clearance(starts, ends) * maze.settings.step, obstacles(maze.map.walls)
+    changes = maze.space.difference(starts, ends)
+    truth = np.array([true_clearance(walls, *motion, 150) for motion in zip(starts, changes, strict=True)]) - 0.1
+    assert 0.1 < (told > 0).mean() < 0.9
+    assert (told <= truth)[told > 0].all()
+    assert (truth - told)[truth > 0].max() < 0.003 + 0.65 * maze.body.width

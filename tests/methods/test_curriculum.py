@@ -37,7 +37,7 @@ def rounds(kind, settings, simulator, actor, count, steps):
     for _ in range(count):
         lesson = curriculum.begin_round(state, robots, False, rng)
         direct = partial(curriculum.direct, state, straight, rng)
-        yield lesson, *collect(simulator, world, SubtaskSettings(), robots, direct, actor, steps)
+        yield lesson, *collect(simulator, world, SubtaskSettings(), robots, direct, actor, steps, rng)
 
 
 def test_the_paper_goes_from_the_leaves_up_and_restarts_each_layer(simulator):

@@ -15,7 +15,7 @@ def gather(arena, steps=600):
     """Experience of robots that head straight for their waypoints."""
     config, world, rng = arena.config, arena.world, np.random.default_rng(0)
     weights = parts.untrained(config, world)
-    planner = parts.planner(config, world, weights.planner, parts.cost_model(config, world, weights.cost), "full")
+    planner = parts.planner_for(config, world, weights.planner, parts.cost_model(config, world, weights.cost), "full")
     curriculum = Roaming(config.curriculum, config.subtask, world, arena.simulator)
     state, robots = curriculum.init(rng)
 
@@ -23,7 +23,7 @@ def gather(arena, steps=600):
         return np.clip(world.space.difference(seen.pose, waypoint) / 0.2, -1, 1)
 
     direct = partial(curriculum.direct, state, planner, rng)
-    return collect(arena.simulator, world, config.subtask, robots, direct, actor, steps)
+    return collect(arena.simulator, world, config.subtask, robots, direct, actor, steps, rng)
 
 
 def test_a_time_out_is_no_failure_and_a_reset_is_no_transition(arena_of):

@@ -20,7 +20,7 @@ def planner_of(trained):
     def make(mode, learned=True, slack=config.planner.slack, **changes):
         own = weights.planner._replace(net=weights.planner.net if learned else blank.planner.net, **changes)
         settings = replace(config, planner=replace(config.planner, slack=slack))
-        return parts.planner(settings, world, own, parts.cost_model(config, world, weights.cost), mode)
+        return parts.planner_for(settings, world, own, parts.cost_model(config, world, weights.cost), mode)
 
     make.weights, make.world = weights, world
     return make

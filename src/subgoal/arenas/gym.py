@@ -7,19 +7,23 @@ from pathlib import Path
 import numpy as np
 import pydantic
 
-from subgoal.config import ANT_MAZE, Config, LandmarkPlannerSettings, MasterySettings
+from subgoal.config import ANT_MAZE, Config, Hardship, LandmarkPlannerSettings, MasterySettings
+from subgoal.envs.build import maze_of
 from subgoal.errors import InputError, SimulatorError
 from subgoal.evaluation import Episode
+from subgoal.maps.occupancy import Map
 from subgoal.outside import ant
+from subgoal.outside.ant_walls import AntClearance
 from subgoal.outside.contract import Report, Subject, examine
-from subgoal.outside.interface import GymInterface, Measures
+from subgoal.outside.interface import GymInterface
 from subgoal.outside.measure import describe, measure
+from subgoal.outside.measures import Measures
 from subgoal.outside.simulator import GymSimulator
 from subgoal.outside.source import Maker, Source, maker
 from subgoal.outside.trials import FIRST_TRAINING_SEED
 from subgoal.policy import Policy
 from subgoal.storage import RunFolder
-from subgoal.types import NoMap, Tasks, World
+from subgoal.types import NoMap, Tasks
 
 TRIAL_STEPS = 2400
 MEASURING_STREAM = 4
@@ -31,9 +35,8 @@ class GymArena:
     def __init__(self, config: Config, measures: Measures, walls: np.ndarray | None, source: Source | None) -> None:
         self.config, self.measures, self.walls, self._source = _with_measures(config, measures), measures, walls, source
         self.interface, self.first_steps, self._given = GymInterface(measures), measures.env_steps, config
-        query = NoMap() if walls is None else ant.AntClearance(walls, measures)
-        senses, actions = len(measures.sense_scale), len(measures.action_low)
-        self.world = World(self.interface.space, senses, actions, measures.tolerance, query, measures.pace)
+        self.maze = None if walls is None else maze_of(Config(), Map(walls.astype(np.uint8)))
+        self.world = self.interface.world(NoMap() if self.maze is None else AntClearance(self.maze, measures))
 
     @classmethod
     def measured(cls, config: Config, source: Source, report: Report) -> "GymArena":
@@ -62,12 +65,12 @@ class GymArena:
             measures = Measures.model_validate(folder.measures())
         except pydantic.ValidationError as error:
             raise InputError(f"{folder.path}'s environment.json is damaged at {error.errors()[0]['loc']}") from None
-        return cls(config, measures, folder.walls() if config.task == ANT_MAZE else None, source)
+        return cls(config, measures, folder.map().blocked if config.task == ANT_MAZE else None, source)
 
     def create(self, folder: RunFolder) -> None:
         if self.first_steps >= self.config.budget:
             raise InputError(f"steps must exceed the {self.first_steps:,} that measuring this environment takes")
-        folder.create(self._given, self.walls, self.measures.model_dump())
+        folder.create(self._given, self.maze.map if self.maze else None, self.measures.model_dump())
 
     @cached_property
     def make(self) -> Maker:
@@ -94,7 +97,9 @@ class GymArena:
         """Of the test resets. Training never uses them."""
         return [(1000 * self.config.maze_seed + number) % FIRST_TRAINING_SEED for number in range(count)]
 
-    def test(self, policy: Policy, episodes: int | None = None, file: Path | None = None) -> list[Episode]:
+    def test(
+        self, policy: Policy, episodes: int | None = None, file: Path | None = None, hardship: Hardship | None = None
+    ) -> list[Episode]:
         if file is not None:
             raise InputError("--tasks is for the mazes; a Gymnasium environment chooses its own")
         return self.simulator.play(policy, self.seeds(episodes or self.config.gym.test_tasks), whole=True)

@@ -1,68 +1,99 @@
 """The arena of the compiled mazes."""
 
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
+import gymnasium
 import numpy as np
 
-from subgoal.config import Config, MasterySettings, RoamingSettings
+from subgoal.config import DRIVE, Config, Hardship, MasterySettings, RoamingSettings
+from subgoal.drive.env import DriveEnv
+from subgoal.drive.interface import DriveInterface
+from subgoal.drive.robot import Drive
+from subgoal.envs.build import maze_of
+from subgoal.envs.goal_env import MazeEnv
 from subgoal.envs.interface import MazeInterface
-from subgoal.envs.maze import Maze
 from subgoal.envs.task_files import read_tasks
-from subgoal.envs.tasks import TaskSource, step_limits
+from subgoal.envs.tasks import TaskSource
 from subgoal.errors import InputError
 from subgoal.evaluation import Episode, play
-from subgoal.maps.grid import fewest_moves
+from subgoal.maps.occupancy import Map
 from subgoal.policy import Policy
 from subgoal.replay import take
 from subgoal.storage import RunFolder
-from subgoal.types import Simulator, Tasks
+from subgoal.types import Interface, Simulator, Tasks
 
 QUICK_TEST = 32
+BATCH = 100
 
 
 class MazeArena:
+    """Its simulators import JAX, which planning and acting do without, so they are made on first use."""
+
     first_steps = 0
 
-    def __init__(self, config: Config, walls: np.ndarray | None = None) -> None:
-        self.config, self.maze = config, Maze.of(config, walls)
-        self.world, self.interface = self.maze.world, MazeInterface(self.maze.world)
-        self._tasks = TaskSource(self.maze, config.maze_seed)
+    def __init__(self, config: Config, stored: Map | None = None) -> None:
+        self.config, self.maze = config, maze_of(config, stored)
+        self.drive = Drive(self.maze, config.drive) if config.task == DRIVE else None
+        self.world = (self.drive or self.maze).world
+        self.interface: Interface = DriveInterface(self.drive) if self.drive else MazeInterface(self.maze)
+        self.source = TaskSource(self.maze, config.maze_seed)
 
     def create(self, folder: RunFolder) -> None:
         if isinstance(self.config.curriculum, RoamingSettings):
             raise InputError(f"the roaming curriculum is for Gymnasium environments; use {MasterySettings.kind}")
         _ = self.test_tasks  # a map that admits no task is refused before anything is written
-        folder.create(self.config, self.maze.walls, None)
+        folder.create(self.config, self.maze.map, None)
 
     @cached_property
     def simulator(self) -> Simulator:
-        from subgoal.envs.simulator import MazeSimulator  # imports JAX, which planning and acting do without
+        from subgoal.drive.simulator import DriveSimulator
+        from subgoal.envs.simulator import MazeSimulator
 
-        return MazeSimulator(self.maze, lambda: self._tasks.draw("train", self.config.maze.train_tasks))
+        def tasks() -> Tasks:
+            return self.source.draw("train", self.config.maze.train_tasks)
+
+        return DriveSimulator(self.drive, tasks) if self.drive else MazeSimulator(self.maze, tasks)
+
+    def make(self) -> gymnasium.Env:
+        """The test tasks as a Gymnasium environment."""
+        return (DriveEnv if self.drive else MazeEnv)(self.config, self.source, "test")
 
     @cached_property
     def test_tasks(self) -> Tasks:
-        return self._tasks.draw("test", self.config.maze.test_tasks)
+        return self.source.draw("test", self.config.maze.test_tasks)
 
-    def test(self, policy: Policy, episodes: int | None = None, file: Path | None = None) -> list[Episode]:
+    def test(
+        self, policy: Policy, episodes: int | None = None, file: Path | None = None, hardship: Hardship | None = None
+    ) -> list[Episode]:
+        """In the user's frame."""
         if file is None:
-            return self._play(policy, self._tasks.draw("test", episodes) if episodes else self.test_tasks)
-        tasks = read_tasks(file, self.maze)
-        if episodes and episodes > len(tasks.start):
-            raise InputError(f"{file} holds {len(tasks.start)} tasks, fewer than the {episodes} episodes asked for")
-        return self._play(policy, take(tasks, slice(episodes)))
+            tasks = self.source.draw("test", episodes) if episodes else self.test_tasks
+        else:
+            tasks = take(read_tasks(file, self.source), slice(episodes))
+            if episodes and episodes > len(tasks.start):
+                raise InputError(f"{file} holds {len(tasks.start)} tasks, fewer than the {episodes} episodes asked for")
+        outward = self.maze.map.outward
+        return [
+            replace(episode, start=outward(episode.start), goal=outward(episode.goal), states=outward(episode.states))
+            for episode in self._play(policy, tasks, self.source.step_limits(tasks), hardship)
+        ]
 
     def score(self, policy: Policy, final: bool) -> list[Episode]:
         """Tests during the run take only the first few tasks, which saves a quarter of its time."""
-        return self._play(policy, take(self.test_tasks, slice(None if final else QUICK_TEST)))
+        chosen = slice(None if final else QUICK_TEST)
+        return self._play(policy, take(self.test_tasks, chosen), self.source.limits_for(self._routes[chosen]))
 
     @cached_property
     def example(self) -> Tasks:
-        return take(self._examples, 0)
+        """In the user's frame."""
+        return Tasks(*map(self.maze.map.outward, take(self.test_tasks, self._longest[0])))
 
     def demonstrate(self, policy: Policy) -> list[Episode]:
-        return self._play(policy, self._examples)
+        limits = self.source.limits_for(self._routes[self._longest])
+        return self._play(policy, take(self.test_tasks, self._longest), limits)
 
     def why_blocked(self, end: str, place: np.ndarray) -> str:
         return self.maze.why_blocked(end, place)
@@ -74,9 +105,29 @@ class MazeArena:
         """It holds nothing open."""
 
     @cached_property
-    def _examples(self) -> Tasks:
-        """The four test tasks with the longest routes, whatever the policy makes of them."""
-        return take(self.test_tasks, np.argsort(-fewest_moves(self.maze.walls, *self.test_tasks), kind="stable")[:4])
+    def _routes(self) -> np.ndarray:
+        return self.source.routes(self.test_tasks)
 
-    def _play(self, policy: Policy, tasks: Tasks) -> list[Episode]:
-        return play(policy, self.simulator, tasks, step_limits(self.maze, tasks))
+    @property
+    def _longest(self) -> np.ndarray:
+        """The four test tasks with the longest routes, whatever the policy makes of them."""
+        return np.argsort(-self._routes, kind="stable")[:4]
+
+    @cached_property
+    def _trial(self) -> Any:
+        from subgoal.drive.trial import Trial
+
+        return self.drive and Trial(self.drive)
+
+    def _play(
+        self, policy: Policy, tasks: Tasks, limits: np.ndarray, hardship: Hardship | None = None
+    ) -> list[Episode]:
+        episodes: list[Episode] = []
+        for first in range(0, len(limits), BATCH):
+            batch = take(tasks, slice(first, first + BATCH)), limits[first : first + BATCH]
+            episodes += (
+                self._trial(policy, *batch, hardship or Hardship())
+                if self.drive
+                else play(policy, self.simulator, *batch)
+            )
+        return episodes

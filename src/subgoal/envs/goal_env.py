@@ -1,50 +1,43 @@
 """The mazes as Gymnasium goal environments, for other libraries and for driving a loaded policy."""
 
-from pathlib import Path
-from typing import Any, Literal
+from abc import ABC, abstractmethod
+from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium.spaces import Box, Dict
 
-from subgoal import motion
-from subgoal.envs.maze import Maze
+from subgoal.config import Config
 from subgoal.envs.render import frame
-from subgoal.envs.tasks import SPLITS, TaskSource, step_limits
+from subgoal.envs.tasks import Split, TaskSource
 from subgoal.errors import InputError
-from subgoal.presets import configure
 from subgoal.replay import take
 from subgoal.types import Tasks
 
 GoalObservation = dict[str, np.ndarray]
 
 
-class MazeEnv(gymnasium.Env[Any, np.ndarray]):
-    """An episode ends at the goal, or is truncated at its task's step limit. `settings` are those of `MazeSettings`."""
+class MapEnv(gymnasium.Env[Any, np.ndarray], ABC):
+    """An episode ends at the goal, or is truncated at its task's step limit. Poses are in the user's frame."""
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 30}  # noqa: RUF012
 
-    def __init__(
-        self,
-        task: str,
-        map: str | Path | None = None,
-        maze_seed: int = 0,
-        split: Literal["train", "test"] = "train",
-        render_mode: str | None = None,
-        **settings: Any,
-    ) -> None:
-        if split not in SPLITS:
-            raise InputError(f"unknown split {split!r}; choose from {', '.join(SPLITS)}")
-        config = configure(task, map=map, maze_seed=maze_seed, maze=settings)
-        self.maze, self.render_mode = Maze.of(config), render_mode
-        count = config.maze.train_tasks if split == "train" else config.maze.test_tasks
-        self.tasks = TaskSource(self.maze, maze_seed).draw(split, count)
-        space, rays, goal = self.maze.space, np.zeros(config.maze.rays, np.float32), slice(self.maze.goal_size)
-        self.action_space = Box(-1, 1, (space.size,))
+    def __init__(self, config: Config, source: TaskSource, split: Split, render_mode: str | None = None) -> None:
+        self.config, self.source, self.maze, self.render_mode = config, source, source.maze, render_mode
+        self.tasks = source.draw(split, config.maze.train_tasks if split == "train" else config.maze.test_tasks)
+        space, goal, (limits, least, most) = self.maze.space, slice(self.maze.goal_size), self._bounds()
+        corners = self.maze.map.outward(np.array([[0, 0], [0, 1], [1, 0], [1, 1]]) * space.high[:2])
+        self._type: Any = np.float64 if self.maze.map.metric else np.float32  # an origin may lie far away
+        low, high = np.append(corners.min(0), space.low[2:]), np.append(corners.max(0), space.high[2:])
+
+        def box(low: np.ndarray, high: np.ndarray) -> Box:
+            return Box(low.astype(self._type), high.astype(self._type), dtype=self._type)
+
+        self.action_space = Box(-limits, limits)
         self.observation_space = Dict(
-            observation=Box(np.concatenate([space.low, rays]), np.concatenate([space.high, rays + 1])),
-            achieved_goal=Box(space.low[goal], space.high[goal]),
-            desired_goal=Box(space.low[goal], space.high[goal]),
+            observation=box(np.append(low, least), np.append(high, most)),
+            achieved_goal=box(low[goal], high[goal]),
+            desired_goal=box(low[goal], high[goal]),
         )
 
     def reset(
@@ -55,50 +48,71 @@ class MazeEnv(gymnasium.Env[Any, np.ndarray]):
         task = take(self.tasks, self.np_random.integers(len(self.tasks.start)))
         task = task._replace(**{name: self._place(name, place) for name, place in (options or {}).items()})
         self._trail, self._goal, self._touched = [task.start], task.goal, False
-        self._limit = step_limits(self.maze, Tasks(task.start[None], task.goal[None]))[0]
+        self._limit = self.source.step_limits(Tasks(task.start[None], task.goal[None]))[0]
         return self._observe(), {}
 
     def step(self, action: np.ndarray) -> tuple[GoalObservation, float, bool, bool, dict[str, Any]]:
         action = np.asarray(action, np.float32)
         if action.shape != self.action_space.shape or not np.isfinite(action).all():
-            raise InputError(f"an action is {self.maze.space.size} finite numbers, not {action.tolist()}")
-        (pose,), (contact,) = self.maze.move(self._trail[-1][None], action[None])
+            raise InputError(f"an action is {len(self._bounds()[0])} finite numbers, not {action.tolist()}")
+        pose, contact, settled = self._move(action)
         self._trail.append(pose)
-        self._touched |= bool(contact)
-        arrived = bool(self.compute_terminated(pose, self._goal, None))
-        info = {"is_success": arrived and not self._touched, "contact": bool(contact)}
-        return self._observe(), arrived - 1.0, arrived, bool(not arrived and len(self._trail) > self._limit), info
-
-    def compute_terminated(self, achieved_goal: np.ndarray, desired_goal: np.ndarray, info: Any) -> np.ndarray:
-        return (
-            self.maze.space.distance(np.asarray(achieved_goal), np.asarray(desired_goal)) <= self.maze.world.tolerance
-        )
+        self._touched |= contact
+        observation = self._observe()
+        reward = float(self.compute_reward(observation["achieved_goal"], observation["desired_goal"], None))
+        arrived = settled and reward == 0
+        info = {"is_success": arrived and not self._touched, "contact": contact}
+        return observation, reward, arrived, bool(not arrived and len(self._trail) > self._limit), info
 
     def compute_truncated(self, achieved_goal: np.ndarray, desired_goal: np.ndarray, info: Any) -> np.ndarray:
         return np.zeros(np.shape(achieved_goal)[:-1], bool)
 
     def compute_reward(self, achieved_goal: np.ndarray, desired_goal: np.ndarray, info: Any) -> np.ndarray:
         """−1, or 0 at the goal, for one pair or a batch."""
-        return self.compute_terminated(achieved_goal, desired_goal, info) - 1.0
+        return self.compute_terminated(np.asarray(achieved_goal), np.asarray(desired_goal), info) - 1.0
 
     def render(self) -> Any:
         return np.array(frame(self.maze, np.array(self._trail), self._goal)) if self.render_mode else None
 
+    @abstractmethod
+    def compute_terminated(self, achieved_goal: np.ndarray, desired_goal: np.ndarray, info: Any) -> np.ndarray: ...
+
+    @abstractmethod
+    def _bounds(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The largest action, and the least and the most of each sense."""
+
+    @abstractmethod
+    def _move(self, action: np.ndarray) -> tuple[np.ndarray, bool, bool]:
+        """The next pose, whether there was contact, and whether the robot may count as arrived."""
+
+    @abstractmethod
+    def _sense(self) -> np.ndarray: ...
+
     def _place(self, name: str, values: Any) -> np.ndarray:
         if name not in Tasks._fields:
             raise InputError(f"unknown reset option {name!r}; choose from start, goal")
-        place, size = self.maze.space.checked(name, values), self.maze.goal_size
-        if name == "goal" and len(place) != size:
-            raise InputError(f"this environment's goals have {size} numbers, not {len(place)}")
-        poses = motion.fitting(self.maze.world, place, self.maze.world.tolerance / 2 * (name == "goal"))
-        if not len(poses):
-            raise InputError(self.maze.why_blocked(name, place))
-        return place if name == "goal" else poses[0]
+        place, pose = self.source.fitted(name, values)
+        if name == "goal" and len(place) != self.maze.goal_size:
+            raise InputError(f"this environment's goals have {self.maze.goal_size} numbers, not {len(place)}")
+        return place if name == "goal" else pose
 
     def _observe(self) -> GoalObservation:
-        pose = self._trail[-1]
-        return {
-            "observation": np.concatenate([pose, self.maze.sense(pose[None])[0]]),
-            "achieved_goal": pose[: self.maze.goal_size].copy(),
-            "desired_goal": self._goal.copy(),
-        }
+        pose, goal = (self.maze.map.outward(place).astype(self._type) for place in (self._trail[-1], self._goal))
+        felt = np.concatenate([pose, self._sense()], dtype=self._type)
+        return {"observation": felt, "achieved_goal": pose[: self.maze.goal_size], "desired_goal": goal}
+
+
+class MazeEnv(MapEnv):
+    def compute_terminated(self, achieved_goal: np.ndarray, desired_goal: np.ndarray, info: Any) -> np.ndarray:
+        return self.maze.space.distance(achieved_goal, desired_goal) <= self.maze.world.tolerance
+
+    def _bounds(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        rays = np.zeros(self.maze.settings.rays)
+        return np.ones(self.maze.space.size, np.float32), rays, rays + 1
+
+    def _move(self, action: np.ndarray) -> tuple[np.ndarray, bool, bool]:
+        (pose,), (contact,) = self.maze.move(self._trail[-1][None], action[None])
+        return pose, bool(contact), True
+
+    def _sense(self) -> np.ndarray:
+        return self.maze.sense(self._trail[-1][None], self.maze.map.walls)[0]

@@ -1,54 +1,55 @@
-"""A robot in a maze: its motion, its senses and its collision query, as pure functions for NumPy and JAX."""
+"""A robot on a map: its motion, its senses and its collision query, as pure functions for NumPy and JAX.
+
+Poses are measured from the map's corner; `Map.outward` puts them in the user's frame.
+"""
 
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from subgoal.config import Config, MazeSettings
-from subgoal.envs.robots import BODIES, Body
-from subgoal.errors import InputError
-from subgoal.maps import geometry, grid
-from subgoal.maps.files import read_map
-from subgoal.space import AnyArray, Space
+from subgoal.config import MazeSettings
+from subgoal.envs.robots import Body
+from subgoal.envs.skeleton import SIGHT, skeleton
+from subgoal.maps.field import Field
+from subgoal.maps.geometry import SKIN, cast, compass, swept_clearance
+from subgoal.maps.occupancy import FREE, GREY, KEEPOUT, UNKNOWN, WALL, Map
+from subgoal.space import AnyArray, Space, namespace
 from subgoal.types import World
 
-MOST_FREE_CELLS = {"maze-point": 16_384, "maze-rigid": 4096, "maze-snake": 1024}
-USUAL_SPACING = 0.45
-"""Of landmarks, in cells. Closer ones are more, so the limit on free cells falls."""
+SMALL_MAP = 256
+"""Free cells, up to which landmarks are spread evenly."""
 QUERY_PIECE = 0.2
 """The collision query cuts a motion into pieces that move at most this many cells and turn this many radians."""
 STEP_PIECE = 0.03
 """The same for the simulator, which must tell a near miss from a contact."""
+FAULTS = {
+    WALL: "is inside a wall",
+    UNKNOWN: "is in unknown space, which counts as a wall",
+    GREY: "is in unknown space (grey 205), which counts as a wall",
+    KEEPOUT: "is in a keep-out area",
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Maze:
-    walls: np.ndarray
+    map: Map
+    field: Field
     body: Body
+    radius: float
     settings: MazeSettings
 
-    @classmethod
-    def of(cls, config: Config, walls: np.ndarray | None = None) -> "Maze":
-        """The maze that a config names, or its robot among the given walls."""
-        if walls is None and config.map is not None:
-            walls = read_map(Path(config.map).expanduser())
-        elif walls is None:
-            walls = grid.backtracker(config.maze.size, np.random.default_rng(config.maze_seed))
-        body = BODIES[config.task](config.maze)
-        closeness = min(getattr(config.planner, "spacing", np.inf) * config.maze.step / USUAL_SPACING, 1)
-        most = round(MOST_FREE_CELLS[config.task] * closeness ** len(body.coordinates))
-        if (free := np.count_nonzero(~walls)) > most:
-            fix = " with landmarks this close; raise planner.spacing" if closeness < 1 else ""
-            raise InputError(f"the map has {free:,} free cells; the limit for {config.task} is {most:,}{fix}")
-        return cls(walls, body, config.maze)
+    @property
+    def exact(self) -> bool:
+        """Whether collision is tested against the cells themselves. With small cells or a radius, the field serves."""
+        return self.map.resolution == 1 and self.radius == 0
 
     @cached_property
     def space(self) -> Space:
         settings, names = self.settings, self.body.coordinates
-        height, width = self.walls.shape
+        width, height = self.map.size
         turn = settings.step / settings.cells_per_radian
         axes = {"x": (0, width, settings.step), "y": (0, height, settings.step), "heading": (-np.pi, np.pi, turn)}
         joint = -settings.joint_limit, settings.joint_limit, turn
@@ -58,43 +59,52 @@ class Maze:
     @cached_property
     def world(self) -> World:
         tolerance = self.settings.tolerance / self.settings.step
-        return World(self.space, self.settings.rays, self.space.size, tolerance, Clearance(self))
+        sparse = self.space.size == 2 and not (self.exact and self.map.free_area <= SMALL_MAP)
+        return World(self.space, self.settings.rays, self.space.size, tolerance, Clearance(self), sight=SIGHT * sparse)
 
     @property
     def goal_size(self) -> int:
         return self.space.size if self.settings.goal == "pose" else 2
 
+    def checked(self, name: str, values: ArrayLike) -> np.ndarray:
+        return self.space.checked(name, values, self.map.inward)
+
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Uniform poses whose (x, y) lies in a free cell. The body may still touch a wall."""
         poses = self.space.sample(count, rng)
-        poses[:, :2] = rng.choice(np.argwhere(~self.walls)[:, ::-1], count) + rng.random((count, 2))
+        rows, columns = np.divmod(rng.choice(self._free_cells, count), self.map.cells.shape[1])
+        poses[:, :2] = (np.stack([columns, rows], 1) + rng.random((count, 2))) * self.map.resolution
         return poses
 
-    def why_blocked(self, name: str, place: np.ndarray) -> str:
-        """Explains why no free pose fits a pose or position."""
-        (height, width), (x, y) = self.walls.shape, place[:2]
-        subject = f"the {name} ({', '.join(f'{value:g}' for value in place)})"
-        if 0 <= x < width and 0 <= y < height and not self.walls[int(y), int(x)]:
-            return f"{subject} has the robot touching a wall"
-        fault = "is inside a wall" if 0 <= x < width and 0 <= y < height else f"is off the {width}×{height} map"
-        swapped = 0 <= y < width and 0 <= x < height and not self.walls[int(x), int(y)]
-        return f"{subject} {fault}" + ("; with x and y swapped it is free (x is the column)" if swapped else "")
+    def why_blocked(self, name: str, given: ArrayLike) -> str:
+        """Explains why no free pose fits a user's pose or position."""
+        place = np.array(given, float)
+        kind, swapped = self.map.kind_at(self.map.inward(np.stack([place[:2], place[1::-1]]))).tolist()
+        subject = f"the {name} ({', '.join(f'{value:.10g}' for value in place)})"
+        if kind == FREE:
+            return f"{subject} has the robot touching a wall" + " or a keep-out area" * self.map.has_keepout
+        fault = FAULTS.get(kind, "is off the " + ("map" if self.map.metric else "{:g}×{:g} map".format(*self.map.size)))
+        hint = "; with x and y swapped it is free" + " (x is the column)" * (not self.map.metric)
+        return f"{subject} {fault}" + hint * (swapped == FREE)
 
-    def sense(self, pose: AnyArray) -> AnyArray:
+    def sense(self, pose: AnyArray, walls: np.ndarray) -> AnyArray:
         """Range readings for a batch of poses, as shares of the longest."""
-        limit = self.settings.ray_range
-        return geometry.ranges(self.walls, pose[:, 0], pose[:, 1], self.settings.rays, limit) / limit
+        x, y, limit = (value / self.map.resolution for value in (pose[:, 0], pose[:, 1], self.settings.ray_range))
+        return cast(walls, x, y, *compass(self.settings.rays), limit) / limit
 
     def move(self, pose: AnyArray, action: AnyArray) -> tuple[AnyArray, AnyArray]:
         """One step for a batch of robots: their next poses, and who stayed put for fear of touching a wall."""
-        xp = pose.__array_namespace__()
+        xp = namespace(pose)
         goal = self.space.confine(pose + xp.clip(action, -1, 1) * self.space.step)
-        pieces = math.ceil(self.sweep(self.space.step) / STEP_PIECE)
+        contact = self.touches(pose, goal)
+        return xp.where(contact[:, None], pose, goal), contact
+
+    def touches(self, pose: AnyArray, goal: AnyArray) -> AnyArray:
+        """For motions of at most a step in each coordinate."""
+        pieces = math.ceil(self.sweep(self.space.step) / min(STEP_PIECE, self.piece / 2))
         shares = np.linspace(0, 1, pieces + 1, dtype=np.float32)[:, None, None]
         way = (pose + shares * self.space.difference(pose, goal)).reshape(-1, self.space.size)
-        room = self.piece_clearance(way[: -len(pose)], way[len(pose) :])
-        contact = room.reshape(pieces, -1).min(0) <= 0
-        return xp.where(contact[:, None], pose, goal), contact
+        return self.piece_clearance(way[: -len(pose)], way[len(pose) :]).reshape(pieces, -1).min(0) <= 0
 
     def sweep(self, change: np.ndarray) -> np.ndarray:
         """Bounds both the travel and the turn of any link under a change of pose."""
@@ -102,10 +112,36 @@ class Maze:
         turn = change[..., 2:3].sum(-1) + change[..., 3:].max(-1, initial=0)
         return np.maximum(np.hypot(change[..., 0], change[..., 1]) + turn * self.body.arm, turn)
 
+    @property
+    def piece(self) -> float:
+        return QUERY_PIECE if self.exact else self.field.pitch
+
     def piece_clearance(self, start: AnyArray, end: AnyArray) -> AnyArray:
-        """In cells, for motions no longer than `QUERY_PIECE` whose headings are not wrapped."""
-        links = self.body.links(start.__array_namespace__().stack([start.T, end.T], 1))
-        return geometry.swept_clearance(self.walls, links, self.body.length, self.body.width, self.body.arm)
+        """For motions no longer than `piece` whose headings are not wrapped."""
+        xp, body = namespace(start), self.body
+        links = body.links(xp.stack([start.T, end.T], 1))
+        if self.exact:
+            return swept_clearance(self.map.blocked, links, body.length, body.width, body.arm)
+        # A link lies within half its width of its middle line. Axes: point on that line, end, link, motion.
+        gaps = math.ceil(body.length / self.field.pitch)
+        along = np.linspace(-body.length / 2, body.length / 2, gaps + 1, dtype=np.float32)[:, None, None, None]
+        x, y = links.x + along * xp.cos(links.angle), links.y + along * xp.sin(links.angle)
+        stretch = xp.hypot(x[:, 1:] - x[:, :1], y[:, 1:] - y[:, :1]) + body.length / max(gaps, 1)
+        bulge = abs(links.angle[1] - links.angle[0]).max(0) ** 2 * (body.arm + body.length / 2) / 8
+        return self.field.least(x, y, stretch).min((0, 1, 2)) - bulge - (self.radius + body.width / 2 + SKIN)
+
+    @cached_property
+    def _free_cells(self) -> np.ndarray:
+        return np.flatnonzero(~self.map.blocked)
+
+
+def strew(maze: Maze, spacing: float, rng: np.random.Generator) -> np.ndarray:
+    """Random free poses all over the map, roomiest first, enough to be thinned out to the given spacing."""
+    density = max(1, (spacing * maze.settings.step) ** -2) * 3 * maze.space.size**2.5
+    poses = maze.sample(int(density * maze.map.free_area), rng)
+    clearance = maze.world.clearance(poses, poses)
+    order = np.argsort(-clearance, kind="stable")
+    return poses[order[clearance[order] > 0]]
 
 
 @dataclass(eq=False)
@@ -126,14 +162,12 @@ class Clearance:
 
     def scatter(self, spacing: float, rng: np.random.Generator) -> np.ndarray:
         maze = self.maze
-        per_cell = max(1, (spacing * maze.settings.step) ** -2) * 3 * maze.space.size**2.5
-        poses = maze.sample(int(per_cell * np.count_nonzero(~maze.walls)), rng)
-        clearance = self(poses, poses)
-        order = np.argsort(-clearance, kind="stable")
-        return poses[order[clearance[order] > 0]]
+        if maze.world.sight:
+            return skeleton(maze.field, maze.space, maze.radius, spacing, rng)
+        return strew(maze, spacing, rng)
 
     def _least(self, start: np.ndarray, change: np.ndarray) -> np.ndarray:
-        pieces = (self.maze.sweep(change) / QUERY_PIECE).astype(int) + 1
+        pieces = (self.maze.sweep(change) / self.maze.piece).astype(int) + 1
         firsts, motion = np.cumsum(pieces) - pieces, np.repeat(np.arange(len(start)), pieces)
         stride = (change / pieces[:, None].astype(np.float32))[motion]
         begin = start[motion] + stride * (np.arange(len(motion)) - firsts[motion])[:, None].astype(np.float32)

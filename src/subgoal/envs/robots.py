@@ -7,7 +7,7 @@ import numpy as np
 
 from subgoal.config import MazeSettings
 from subgoal.maps.geometry import Links
-from subgoal.space import AnyArray
+from subgoal.space import AnyArray, namespace
 
 
 class Body(NamedTuple):
@@ -37,6 +37,11 @@ def point(settings: MazeSettings) -> Body:
     return Body(("x", "y"), 0.0, 0.0, 0.0, links)
 
 
+def disc(settings: MazeSettings) -> Body:
+    """A point that faces some way. Its radius is the maze's."""
+    return Body(("x", "y", "heading"), 0.0, 0.0, 0.0, lambda pose: Links(*pose[:, :, None]))
+
+
 def rigid(settings: MazeSettings) -> Body:
     size = settings.body_length, settings.body_width
     return Body(("x", "y", "heading"), *size, 0.0, lambda pose: Links(*pose[:, :, None]))
@@ -46,7 +51,7 @@ def snake(settings: MazeSettings) -> Body:
     length = settings.body_length / 3
 
     def links(pose: AnyArray) -> Links:
-        xp = pose.__array_namespace__()
+        xp = namespace(pose)
         x, y, heading, front, rear = pose
         angle = xp.stack([heading, heading + front, heading + rear], 1)
 
@@ -58,4 +63,4 @@ def snake(settings: MazeSettings) -> Body:
     return Body(("x", "y", "heading", "joint1", "joint2"), length, settings.body_width, length, links)
 
 
-BODIES = {"maze-point": point, "maze-rigid": rigid, "maze-snake": snake}
+BODIES = {"maze-point": point, "maze-rigid": rigid, "maze-snake": snake, "maze-drive": disc}

@@ -13,13 +13,15 @@ from subgoal.types import Observation, Step, Tasks
 
 
 class MazeSimulator:
+    """It senses keep-out areas as walls, as a policy does once it has laid them over its readings."""
+
     def __init__(self, maze: Maze, training_tasks: Callable[[], Tasks]) -> None:
         self.maze, self._training_tasks = maze, cache(training_tasks)
 
         @jax.jit
         def step(pose: jax.Array, action: jax.Array) -> tuple[jax.Array, jax.Array, jax.Array]:
             pose, contact = maze.move(pose, action)
-            return pose, maze.sense(pose), contact
+            return pose, maze.sense(pose, maze.map.blocked), contact
 
         self._step = step
 
@@ -28,9 +30,11 @@ class MazeSimulator:
         return take(tasks, rng.choice(len(tasks.start), count, replace=count > len(tasks.start)))
 
     def start(self, tasks: Tasks, robots: np.ndarray) -> Observation:
-        return Observation(tasks.start.copy(), centred(self.maze.sense(tasks.start)), tasks.goal.copy())
+        return Observation(
+            tasks.start.copy(), centred(self.maze.sense(tasks.start, self.maze.map.blocked)), tasks.goal.copy()
+        )
 
-    def step(self, seen: Observation, action: np.ndarray, moving: np.ndarray) -> Step:
+    def step(self, seen: Observation, action: np.ndarray, moving: np.ndarray, rng: np.random.Generator) -> Step:
         pose, ranges, contact = map(np.asarray, self._step(seen.pose, action))
         after = Observation(seen.pose.copy(), seen.senses.copy(), seen.goal)
         after.pose[moving], after.senses[moving] = pose[moving], centred(ranges[moving])

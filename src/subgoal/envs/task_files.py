@@ -7,11 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from subgoal import motion
 from subgoal.envs.maze import Maze
+from subgoal.envs.tasks import TaskSource
 from subgoal.errors import InputError
-from subgoal.maps import grid
-from subgoal.maps.files import read_lines
+from subgoal.maps.text import read_lines
 from subgoal.types import Tasks
 
 MOST_TASKS = 100_000
@@ -20,16 +19,15 @@ Row = tuple[int, list[float], list[float]]
 """A line's number, its start and its goal."""
 
 
-def read_tasks(path: Path, maze: Maze) -> Tasks:
+def read_tasks(path: Path, source: TaskSource) -> Tasks:
     """Every task in the file, in order. One that cannot be attempted is an error that names its line."""
-    lines = read_lines(path)
+    lines, maze = read_lines(path), source.maze
     if len(lines) > MOST_TASKS + 1:
         raise InputError(f"{path} has {len(lines):,} lines; the limit is {MOST_TASKS:,} tasks")
     scenario = bool(lines) and re.match(r"\s*version\s+\d", lines[0][1], re.IGNORECASE)
     try:
         rows = list(_scenario(lines[1:], maze) if scenario else _table(lines, maze))
-        regions = grid.regions(maze.walls)
-        tasks = [_checked(row, maze, regions) for row in rows]
+        tasks = [_checked(row, source) for row in rows]
     except (InputError, csv.Error) as error:
         raise InputError(f"{path}: {error}") from None
     if not tasks:
@@ -38,15 +36,17 @@ def read_tasks(path: Path, maze: Maze) -> Tasks:
 
 
 def _scenario(lines: Lines, maze: Maze) -> Iterator[Row]:
+    if maze.map.metric:
+        raise InputError("a scenario counts cells, and this map is in metres; use a CSV file")
     for number, line in lines:
         fields = line.split()
         if len(fields) < 9 or not all(re.fullmatch(r"-?\d{1,9}", field) for field in fields[-7:-1]):
             raise InputError(f"line {number}: expected bucket, map, width, height, start x y, goal x y and length")
         width, height, *cells = map(int, fields[-7:-1])
-        if (height, width) != maze.walls.shape:
-            own = "×".join(map(str, maze.walls.shape[::-1]))
+        if (height, width) != maze.map.cells.shape:
+            own = "×".join(map(str, maze.map.cells.shape[::-1]))
             raise InputError(f"line {number}: the task is for a {width}×{height} map, but the run's is {own}")
-        centres = [cell + 0.5 for cell in cells]
+        centres = [(cell + 0.5) * maze.map.resolution for cell in cells]
         yield number, centres[:2], centres[2:]
 
 
@@ -87,21 +87,16 @@ def _columns(header: list[str], end: str, coordinates: tuple[str, ...]) -> list[
 
 def _number(cell: str, name: str, line: int) -> float:
     try:
-        return float(cell.replace(",", ".").replace("−", "-"))  # no map is large enough for a thousands separator
+        return float(cell.replace(",", ".").replace("−", "-"))  # a comma is never taken for a thousands separator
     except ValueError:
         raise InputError(f"line {line}: {name} is {cell.strip()!r}, which is not a number") from None
 
 
-def _checked(row: Row, maze: Maze, regions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    number, world = row[0], maze.world
+def _checked(row: Row, source: TaskSource) -> tuple[np.ndarray, np.ndarray]:
     try:
-        start, goal = world.space.checked("start", row[1]), world.space.checked("goal", row[2])
-        starts, goals = motion.fitting(world, start, 0), motion.fitting(world, goal, world.tolerance / 2)
-        for name, place, poses in (("start", start, starts), ("goal", goal, goals)):
-            if not len(poses):
-                raise InputError(maze.why_blocked(name, place))
-        if regions[grid.cells(starts[0])] != regions[grid.cells(goals[0])]:
-            raise InputError("no route joins the start and the goal")
+        (_, start), (goal, at_goal) = source.fitted("start", row[1]), source.fitted("goal", row[2])
+        if not source.same_region(start, at_goal):
+            raise InputError("no route joins the start and the goal: they lie in separate regions")
     except InputError as error:
-        raise InputError(f"line {number}: {error}") from None
-    return starts[0], goal
+        raise InputError(f"line {row[0]}: {error}") from None
+    return start, goal

@@ -7,7 +7,7 @@ import jax
 import numpy as np
 import optax
 
-from subgoal.config import OutcomeCostSettings, StepCostSettings
+from subgoal.config import DistanceCostSettings, OutcomeCostSettings, StepCostSettings
 from subgoal.learners.optim import Learner, fit, learner, on_host
 from subgoal.networks import MLP
 from subgoal.planners.cost import (
@@ -71,6 +71,28 @@ class OutcomeCostLearner:
         batches = outcome_features(space, rows.pose, rows.waypoint), rows.won.astype(np.float32), delay
         net, loss = fit(state.net, np.array(decay * settings.learning_rate, np.float32), outcome_loss, batches)
         return replace(state, net=net), {"cost_loss": float(loss)}
+
+
+@dataclass(frozen=True, eq=False)
+class Recorder:
+    """For a cost that learns nothing. The planner still wants to know where attempts failed."""
+
+    settings: DistanceCostSettings
+    world: World
+
+    def init(self, rng: np.random.Generator) -> CostState:
+        return CostState(learner(MLP((), ())), Replay(no_experience(self.world)[1], 0), 0.0)
+
+    def weights(self, state: CostState) -> tuple[()]:
+        return ()
+
+    def remember(self, state: CostState, attempts: Attempts) -> CostState:
+        return replace(state, attempts=state.attempts.add(attempts, OutcomeCostSettings.memory))
+
+    def improve(
+        self, state: CostState, lesson: Lesson, decay: float, rng: np.random.Generator
+    ) -> tuple[CostState, Metrics]:
+        return state, {}
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from subgoal.config import LandmarkPlannerSettings
@@ -64,7 +65,7 @@ class Critic(NamedTuple):
     @classmethod
     def of(cls, roadmap: Roadmap, count: int, typical: float, rng: np.random.Generator) -> "Critic":
         hubs = rng.permutation(np.unique(roadmap.pairs))[:count]
-        graph = roadmap.graph()
+        graph = csr_array(tuple(roadmap.graph()), (len(roadmap.landmarks),) * 2)
         tables = (
             np.minimum(dijkstra(edges, indices=hubs) / typical, UNREACHABLE) for edges in (graph, graph.T.tocsr())
         )
@@ -107,13 +108,14 @@ class LandmarkLearner:
     ) -> tuple[PlannerState, Metrics]:
         """Adds landmarks, prices the edges, and learns.
 
-        With a map, landmarks come from it at first and then from where attempts failed. Without, from visited poses.
+        With a map, landmarks come from it at first and then, unless its skeleton gave them, from where attempts failed.
+        Without, they come from visited poses.
         """
         settings, world, attempts = self.settings, self.world, experience.attempts
         if not world.mapped:
             candidates = rng.permutation(experience.poses[-len(attempts.pose) :])
         elif len(state.roadmap.landmarks):
-            candidates = attempts.pose[~attempts.won]
+            candidates = attempts.pose[~attempts.won & (not world.sight)]
         else:
             candidates = world.clearance.scatter(settings.spacing, rng)
         roadmap = state.roadmap.extended(world, settings, candidates)

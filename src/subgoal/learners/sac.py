@@ -1,5 +1,6 @@
 """Goal-conditioned soft actor-critic (Eq. 1–4), with hindsight."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from subgoal.networks import MLP, gaussian, mlp
 from subgoal.replay import Replay, take
 from subgoal.rollout import no_experience
 from subgoal.space import AnyArray
-from subgoal.types import Metrics, Transitions, World
+from subgoal.types import Metrics, Observation, Transitions, World
 
 CYCLES = 25
 """Actor updates in one compiled call."""
@@ -131,8 +132,9 @@ class SAC:
         networks = Networks(learner(actor), learner(critics), learner(log_temperature), critics, actor)
         return AgentState(networks, Replay(no_experience(world)[0], 0), 0)
 
-    def explorer(self, state: AgentState, rng: np.random.Generator) -> Actor:
-        return Actor(self.settings, self.world, on_host(state.networks.actor.model), rng)
+    def explorer(self, state: AgentState, rng: np.random.Generator) -> Callable[[Observation, np.ndarray], np.ndarray]:
+        actor, size = Actor(self.settings, self.world, on_host(state.networks.actor.model)), self.world.actions
+        return lambda seen, waypoint: actor(seen, waypoint, rng.standard_normal((len(waypoint), size), np.float32))
 
     def weights(self, state: AgentState) -> MLP:
         return on_host(state.networks.average_actor)

@@ -1,67 +1,79 @@
-"""Map files: text with `#` and `.`, and MovingAI's `.map`."""
+"""Reads a map of any format, with its keep-out mask."""
 
-import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from subgoal.config import Config
 from subgoal.errors import InputError
-
-LARGEST_SIDE = 1024
-LARGEST_FILE = 8 * 2**20
-TEXT_CELLS = ".", "#"
-MOVINGAI_CELLS = ".GS", "@OTW"  # water can be crossed but not entered, so for a ground robot it is a wall
+from subgoal.maps import grid, ros
+from subgoal.maps.occupancy import FREE, KEEPOUT, WALL, Map
+from subgoal.maps.text import read_text, read_walls
 
 
-def read_lines(path: Path) -> list[tuple[int, str]]:
-    """The lines of a user's file that are not blank, each with its number."""
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(LARGEST_FILE + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
-    if len(text) > LARGEST_FILE:
-        raise InputError(f"{path} is larger than the limit of {LARGEST_FILE // 2**20} MiB")
-    return [(number, line.rstrip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+def map_of(config: Config) -> Map:
+    """The map that a config names, or else its generated maze."""
+    if config.map is None:
+        walls = grid.backtracker(config.maze.size, np.random.default_rng(config.maze_seed))
+        found = Map(walls.astype(np.uint8), config.resolution or 1.0)
+    else:
+        found = read_map(Path(config.map).expanduser(), config.resolution, config.free_grey)
+        if found.blocked.all():
+            hint = "; check negate, mode and free_thresh" * found.metric
+            raise InputError(f"{config.map} has no free cell{hint}")
+    return found if config.keepout is None else with_keepout(found, Path(config.keepout).expanduser())
 
 
-def read_map(path: Path) -> np.ndarray:
-    """The walls of a map file. Its first line tells the format."""
-    lines = [(number, line.strip()) for number, line in read_lines(path)]
-    if not lines:
-        raise InputError(f"{path} is empty")
-    movingai = lines[0][1].lower().startswith("type")
-    walls = _movingai(path, lines) if movingai else _grid(path, lines, len(lines[0][1]), *TEXT_CELLS)
-    if walls.all():
-        raise InputError(f"{path} has no free cell")
-    return walls
+def read_map(path: Path, resolution: float | None = None, free_grey: bool = False) -> Map:
+    """The name's ending tells a YAML file or an image from text."""
+    if description := _description(path, resolution):
+        return ros.read_image(path, description, free_grey)
+    return Map(read_walls(path).astype(np.uint8), resolution or 1.0)
 
 
-def as_text(walls: np.ndarray) -> str:
-    return "".join("".join(row) + "\n" for row in np.where(walls, "#", "."))
+def files_of(path: Path) -> list[Path]:
+    """Those that reading a map opens."""
+    return [path, ros.describe(path, read_text(path)).image_beside(path)] if _is_yaml(path) else [path]
 
 
-def _movingai(path: Path, lines: list[tuple[int, str]]) -> np.ndarray:
-    header = "\n".join(line for _, line in lines[1:4]).lower()
-    sizes = {name: int(size) for name, size in re.findall(r"^(height|width)\s+(\d{1,9})$", header, re.MULTILINE)}
-    if len(sizes) != 2 or not header.endswith("\nmap"):
-        raise InputError(f"{path}: a MovingAI map starts with the lines 'type octile', 'height H', 'width W', 'map'")
-    if len(lines) - 4 != sizes["height"]:
-        raise InputError(f"{path} has {len(lines) - 4} rows, but its header says {sizes['height']}")
-    return _grid(path, lines[4:], sizes["width"], *MOVINGAI_CELLS)
+def with_keepout(base: Map, path: Path) -> Map:
+    """Forbids the free cells under the mask's occupied ones. A mask that has no frame of its own takes the map's."""
+    mask = read_map(path, None if _is_yaml(path) else base.resolution)
+    if mask.metric != base.metric:
+        raise InputError(f"{path} and the map must both be images or both be text, since y runs opposite ways in them")
+    if not _is_yaml(path):
+        if mask.cells.shape != base.cells.shape:
+            raise InputError(f"{path} differs in size from the map, and has no YAML file to say where it lies")
+        mask = replace(mask, origin=base.origin)
+    # Looking both ways misses no cell, whichever of the two is the finer.
+    rows, columns = np.nonzero(~base.blocked)
+    under = mask.kind_at(mask.inward(_centres(base, rows, columns))) == WALL
+    marks = base.inward(_centres(mask, *np.nonzero(mask.cells == WALL)))
+    kinds, cells = base.kind_at(marks), base.cells.copy()
+    if len(marks) and (kinds < 0).all() and not under.any():
+        raise InputError(f"all that {path} forbids lies off the map; check its origin and resolution")
+    cells[rows[under], columns[under]] = cells[grid.cells(marks[kinds == FREE] / base.resolution)] = KEEPOUT
+    if (cells != FREE).all():
+        raise InputError(f"{path} forbids the whole map; a mask is black where the robot must not go")
+    return replace(base, cells=cells)
 
 
-def _grid(path: Path, lines: list[tuple[int, str]], width: int, free: str, wall: str) -> np.ndarray:
-    if max(len(lines), width) > LARGEST_SIDE:
-        raise InputError(f"{path} is {width}×{len(lines)} cells; the limit is {LARGEST_SIDE} a side")
-    for number, line in lines:
-        if stray := re.search(f"[^{free}{wall}]", line):
-            raise InputError(
-                f"{path}, line {number}, column {stray.start() + 1}: {stray[0]!r} is neither "
-                f"free ({' '.join(free)}) nor wall ({' '.join(wall)})"
-            )
-        if len(line) != width:
-            raise InputError(f"{path}, line {number}: the map is ragged; this row has {len(line)} cells, not {width}")
-    return np.isin([list(line) for _, line in lines], list(wall))
+def _is_yaml(path: Path) -> bool:
+    return path.suffix.lower() in (".yaml", ".yml")
+
+
+def _description(path: Path, resolution: float | None) -> ros.Description | None:
+    if _is_yaml(path):
+        if resolution is not None:
+            raise InputError(f"{path} states its own resolution; leave out --resolution")
+        return ros.describe(path, read_text(path))
+    if path.suffix.lower() not in ros.IMAGE_SUFFIXES:
+        return None
+    if resolution is None:
+        raise InputError(f"{path} is a bare image; name its YAML file instead, or pass --resolution in metres a pixel")
+    return ros.Description.bare(path, resolution)
+
+
+def _centres(owner: Map, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    return owner.outward((np.stack([columns, rows], -1) + 0.5) * owner.resolution)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from subgoal.space import AnyArray
+from subgoal.space import AnyArray, namespace
 
 LONGEST_TRAVEL = 0.4
 """The furthest, in cells, that a link's centre may move in one call of `swept_clearance`."""
@@ -27,7 +27,7 @@ class Links(NamedTuple):
 
 def is_wall(walls: AnyArray, column: AnyArray, row: AnyArray) -> AnyArray:
     """Looks up cells by whole numbers of any type. Outside the map is wall."""
-    xp = column.__array_namespace__()
+    xp = namespace(column)
     height, width = walls.shape
     inside = (column >= 0) & (column < width) & (row >= 0) & (row < height)
     return ~inside | xp.asarray(walls).ravel()[xp.where(inside, row * width + column, 0).astype(xp.int32)]
@@ -42,7 +42,7 @@ def swept_clearance(walls: AnyArray, links: Links, length: float, width: float, 
 
     `arm` bounds the length of the chain that joins a link's centre to the point that moves in a straight line.
     """
-    xp = links.x.__array_namespace__()
+    xp = namespace(links.x)
     x, y, angle = links
     corner = math.hypot(length, width) / 2
     span = math.ceil(2 * corner + LONGEST_TRAVEL) + 1
@@ -70,19 +70,23 @@ def swept_clearance(walls: AnyArray, links: Links, length: float, width: float, 
     return xp.minimum(gap.min((0, 1)), 0.5) - SKIN
 
 
-def ranges(walls: AnyArray, x: AnyArray, y: AnyArray, rays: int, limit: float) -> AnyArray:
-    """Distance to a wall from each point, along rays spread evenly from +x towards +y. Axes: point, ray."""
-    xp = x.__array_namespace__()
-    angle = np.linspace(0, 2 * np.pi, rays, endpoint=False)[:, None]
+def cast(walls: AnyArray, x: AnyArray, y: AnyArray, cos: AnyArray, sin: AnyArray, limit: float) -> AnyArray:
+    """Distances to a wall, by point and ray. The directions come by ray and point."""
+    xp = namespace(x)
     lines = np.arange(math.ceil(limit), dtype=np.float32)[:, None, None]
 
-    def to_wall(grid: AnyArray, u: AnyArray, v: AnyArray, along: np.ndarray, across: np.ndarray) -> AnyArray:
+    def to_wall(u: AnyArray, v: AnyArray, along: AnyArray, across: AnyArray, order: int) -> AnyArray:
         """Considers only the places where a ray crosses a line of constant u."""
         first = xp.where(along > 0, xp.floor(u) + 1 - u, u - xp.floor(u))
-        reach = xp.minimum((first + lines) / np.maximum(abs(along), 1e-9), limit)
+        reach = xp.minimum((first + lines) / xp.maximum(abs(along), 1e-9), limit)
         entered = xp.floor(u) + xp.where(along > 0, lines + 1, -lines - 1)
-        hit = is_wall(grid, entered, xp.floor(v + (reach + SKIN) * across)) & (along != 0)
+        hit = is_wall(walls, *(entered, xp.floor(v + (reach + SKIN) * across))[::order]) & (along != 0)
         return xp.where(hit, reach, limit).min(0)
 
-    cos, sin = (wave(angle).round(12).astype(np.float32) for wave in (np.cos, np.sin))
-    return xp.minimum(to_wall(walls, x, y, cos, sin), to_wall(walls.T, y, x, sin, cos)).T
+    return xp.minimum(to_wall(x, y, cos, sin, 1), to_wall(y, x, sin, cos, -1)).T
+
+
+def compass(rays: int) -> tuple[np.ndarray, np.ndarray]:
+    """Cosines and sines of directions spread evenly from +x towards +y, for `cast`."""
+    angle = np.linspace(0, 2 * np.pi, rays, endpoint=False)[:, None]
+    return np.cos(angle).round(12).astype(np.float32), np.sin(angle).round(12).astype(np.float32)

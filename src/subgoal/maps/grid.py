@@ -5,6 +5,8 @@ from scipy import ndimage
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
+from subgoal.maps.field import Field
+
 
 def backtracker(size: int, rng: np.random.Generator) -> np.ndarray:
     """A maze with no loop. Rooms lie on odd rows and columns, so `size` is odd."""
@@ -32,6 +34,24 @@ def cells(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def regions(walls: np.ndarray) -> np.ndarray:
     """Numbers the free cells, alike where a point can pass between them. Walls get 0."""
     return ndimage.label(~walls)[0]
+
+
+def roomy_regions(field: Field, radius: float) -> np.ndarray:
+    """Numbers the lattice points where a disc fits, alike where it can pass between them. The others get 0."""
+    return regions(field.squares <= (radius / field.pitch) ** 2 + 0.5)
+
+
+def distance_field(walls: np.ndarray, cell: float, parts: int) -> Field:
+    """On a lattice that cuts each side of a cell into `parts`."""
+    fine = np.pad(walls.repeat(parts, 0).repeat(parts, 1), 1, constant_values=True)
+    touching = fine[:-1, :-1] | fine[:-1, 1:] | fine[1:, :-1] | fine[1:, 1:]
+    return Field((ndimage.distance_transform_edt(~touching) ** 2).round().astype(np.float32), cell / parts)
+
+
+def coarsened(walls: np.ndarray, side: int) -> np.ndarray:
+    """Blocks of cells, each a wall only if all of its cells are. No route gets longer by it."""
+    padded = np.pad(walls, [(0, -size % side) for size in walls.shape], constant_values=True)
+    return np.asarray(padded.reshape(len(padded) // side, side, -1, side).all((1, 3)))
 
 
 def fewest_moves(walls: np.ndarray, starts: np.ndarray, goals: np.ndarray) -> np.ndarray:

@@ -1,15 +1,18 @@
 """CO-PILOT: a planner and an agent that make each other's training data. Both presets run this."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import equinox as eqx
+import jax
 import numpy as np
 
 from subgoal import parts
 from subgoal.config import Config
-from subgoal.learners.cost import CostState, OutcomeCostLearner, StepCostLearner
+from subgoal.errors import InputError
+from subgoal.learners.cost import CostState, OutcomeCostLearner, Recorder, StepCostLearner
 from subgoal.learners.gaussian import GaussianLearner
 from subgoal.learners.landmark import LandmarkLearner
 from subgoal.learners.sac import SAC, AgentState
@@ -20,7 +23,7 @@ from subgoal.replay import take
 from subgoal.rollout import Robots, collect
 from subgoal.types import Cost, Experience, Lesson, Metrics, Round, Simulator, World
 
-COST_LEARNERS: dict[str, Any] = {"outcome": OutcomeCostLearner, "steps": StepCostLearner}
+COST_LEARNERS: dict[str, Any] = {"outcome": OutcomeCostLearner, "steps": StepCostLearner, "distance": Recorder}
 PLANNER_LEARNERS: dict[str, Any] = {"landmarks": LandmarkLearner, "gaussian": GaussianLearner}
 CURRICULA: dict[str, Any] = {"mastery": Mastery, "bottom-up": BottomUp, "roaming": Roaming}
 REMEMBERED_STEPS = 150_000
@@ -72,12 +75,14 @@ class CoPilot:
     def bottom_up(self, state: CoPilotState, now: Round, rng: np.random.Generator) -> tuple[CoPilotState, int, Metrics]:
         """Algorithm 2: the agent follows the layers of the planner's trees, short sub-tasks first."""
         config, world = self.config, self.world
-        planner = parts.planner(
+        planner = parts.planner_for(
             config, world, self.planner.weights(state.planner), self._price(state.cost), "full", rng
         )
         direct = partial(self.curriculum.direct, state.curriculum, planner, rng)
         actor = self.agent.explorer(state.agent, rng)
-        transitions, attempts = collect(self.simulator, world, config.subtask, state.robots, direct, actor, now.steps)
+        transitions, attempts = collect(
+            self.simulator, world, config.subtask, state.robots, direct, actor, now.steps, rng
+        )
         agent, metrics = self.agent.improve(state.agent, transitions, now.decay, rng)
         state = replace(state, agent=agent, cost=self.cost.remember(state.cost, attempts))
         metrics |= {
@@ -89,6 +94,13 @@ class CoPilot:
         return parts.Weights(
             self.agent.weights(state.agent), self.cost.weights(state.cost), self.planner.weights(state.planner)
         )
+
+    def with_agent_of(self, state: CoPilotState, restore: Callable[[str, Any], Any]) -> CoPilotState:
+        """Takes the agent's networks, and not its replay, from a checkpoint."""
+        networks = restore("state.agent.networks", state.agent.networks)
+        if not eqx.tree_equal(*(jax.tree.map(np.shape, each) for each in (networks, state.agent.networks))):
+            raise InputError("the agent of --from does not fit these settings; keep its rays, sectors, view and width")
+        return replace(state, agent=replace(state.agent, networks=networks))
 
     def _recent(self, state: CoPilotState) -> Experience:
         attempts, replay = state.cost.attempts, state.agent.replay

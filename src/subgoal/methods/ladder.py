@@ -71,10 +71,14 @@ class Ladder:
             self._plan(state, planner, robots, robot, goal, max(state.level[robot] - 1, 0), missed)
 
     def explore(self, state: LadderState, robots: Robots, waiting: np.ndarray, rng: np.random.Generator) -> None:
-        """Random nearby goals, free ones if a few tries find any. Some lie behind a wall, which is worth learning."""
+        """Random nearby goals, free ones if a few tries find any. Some lie behind a wall, which is worth learning.
+
+        On open floor every other robot takes any goal, since a waypoint may turn out to lie in something unmapped.
+        """
         if len(which := waiting[state.level[waiting] == EXPLORING]):
             tries = self.world.space.near(np.repeat(robots.seen.pose[which], 8, 0), self.settings.spread, rng)
             first_free = (self.world.clearance(tries, tries) > 0).reshape(-1, 8).argmax(1)
+            first_free *= (which % 2 == 0) | (not self.world.sight)
             for robot, goal in zip(which, tries[8 * np.arange(len(which)) + first_free], strict=True):
                 robots.course.follow(robot, goal[None], self.subtask.patience)
                 robots.worth[robot] = 1

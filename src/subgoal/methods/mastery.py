@@ -4,8 +4,11 @@ import numpy as np
 
 from subgoal.config import MasterySettings, SubtaskSettings
 from subgoal.methods.ladder import EXPLORING, Ladder, LadderState
+from subgoal.replay import take
 from subgoal.rollout import Robots
-from subgoal.types import Lesson, Metrics, Planner, Simulator, World
+from subgoal.types import Lesson, Metrics, Planner, Simulator, Tasks, World
+
+CRAMPED_OF = 6
 
 
 class Mastery:
@@ -28,13 +31,14 @@ class Mastery:
     def direct(self, state: LadderState, planner: Planner, rng: np.random.Generator, robots: Robots) -> None:
         """Gives every waiting robot a sub-task."""
         settings, waiting = self.settings, np.flatnonzero(~robots.busy)
+        explorers = round(settings.explorers * settings.robots)
         self.ladder.record(state, robots, waiting)
         arrived = self.world.space.distance(robots.seen.pose, robots.seen.goal) <= self.world.tolerance
         lifetime = np.where(state.level == EXPLORING, settings.explorer_lifetime, settings.lifetime)
         done = waiting[(arrived | (robots.age >= lifetime))[waiting]]
         if len(done):
-            robots.restart(done, self.simulator.start(self.simulator.draw(len(done), rng), done))
-        for robot in waiting[waiting >= round(settings.explorers * settings.robots)]:
+            robots.restart(done, self.simulator.start(self._draw(done < explorers, rng), done))
+        for robot in waiting[waiting >= explorers]:
             if robot in done:
                 self.ladder.begin(state, planner, robots, robot, robots.seen.goal[robot], rng)
             else:
@@ -44,3 +48,10 @@ class Mastery:
 
     def metrics(self, state: LadderState) -> Metrics:
         return self.ladder.metrics(state)
+
+    def _draw(self, exploring: np.ndarray, rng: np.random.Generator) -> Tasks:
+        """On open floor a robot seldom meets a wall, so there an explorer takes the most cramped of several starts."""
+        tries = CRAMPED_OF if self.world.sight else 1
+        tasks = self.simulator.draw(tries * len(exploring), rng)
+        choice = self.world.clearance(tasks.start, tasks.start).reshape(-1, tries).argmin(1) if tries > 1 else 0
+        return take(tasks, tries * np.arange(len(exploring)) + choice * exploring)

@@ -1,25 +1,18 @@
 """`ant-maze`, the paper's task: the Ant of AntMaze_UMaze-v5, for which a wall or a fall ends the episode."""
 
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import gymnasium
 import numpy as np
 
 from subgoal.config import Config
-from subgoal.envs.maze import Maze
 from subgoal.errors import InputError
 from subgoal.maps import grid
-from subgoal.maps.files import read_map
-from subgoal.outside.interface import Measures
+from subgoal.maps.files import map_of
 from subgoal.outside.source import require
 
 U_MAZE = np.array([list(row) for row in ("#####", "#...#", "###.#", "#...#", "#####")]) == "#"
-CELL = 4.0
 TOLERANCE = 1.0
-BODY_RADIUS = 0.5
-"""Nearer to a wall than this, no stance keeps the legs off it."""
 MOST_CELLS = 1024
 """Each wall cell is a body in the simulator."""
 
@@ -27,7 +20,10 @@ MOST_CELLS = 1024
 def walls_of(config: Config) -> np.ndarray:
     if config.map is None:
         return U_MAZE
-    walls = read_map(Path(config.map).expanduser())
+    found = map_of(config)
+    if found.metric:
+        raise InputError("ant-maze takes a text or MovingAI map, since each wall cell is a body in its simulator")
+    walls = found.blocked
     if walls.size > MOST_CELLS:
         raise InputError(f"the map has {walls.size:,} cells; the limit for ant-maze is {MOST_CELLS:,}")
     if grid.regions(walls).max() > 1 or np.count_nonzero(~walls) < 2:
@@ -59,28 +55,3 @@ class StrictAnt(gymnasium.Wrapper):
 
     def compute_reward(self, achieved_goal: np.ndarray, desired_goal: np.ndarray, info: Any) -> np.ndarray:
         return (np.linalg.norm(achieved_goal - desired_goal, axis=-1) <= TOLERANCE) - 1.0
-
-
-@dataclass(eq=False)
-class AntClearance:
-    """The map's collision query, for a disc. The simulator's origin is the middle of the map, and its y points up."""
-
-    walls: np.ndarray
-    measures: Measures
-
-    def __post_init__(self) -> None:
-        self._maze, self.calls = Maze.of(Config(), self.walls), 0
-        self._step = float(np.mean(self.measures.step))
-        self._scale = np.array([CELL, -CELL], np.float32)
-        self._corner = (-self._scale * self.walls.shape[::-1] / 2 - self.measures.origin).astype(np.float32)
-
-    def __call__(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
-        limit = np.add(self.walls.shape[::-1], 1).astype(np.float32)
-        ends = (((pose - self._corner) / self._scale).clip(-1, limit) for pose in (start, end))
-        cells = self._maze.world.clearance(*ends) * self._maze.settings.step
-        self.calls += len(cells)
-        return (CELL * cells - BODY_RADIUS) / self._step
-
-    def scatter(self, spacing: float, rng: np.random.Generator) -> np.ndarray:
-        fine = spacing * self._step / CELL / self._maze.settings.step
-        return self._maze.world.clearance.scatter(fine, rng) * self._scale + self._corner

@@ -1,59 +1,23 @@
-"""What was measured of an environment, and how that translates its values. A policy needs this and no simulator."""
+"""Translates an environment's values by what was measured of it. A policy needs this and no simulator."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pydantic
 from numpy.typing import ArrayLike
 
 from subgoal.errors import InputError
-from subgoal.outside.trials import scaled
+from subgoal.outside.measures import Measures
 from subgoal.space import Space
-from subgoal.types import Observation, Tasks
+from subgoal.types import CollisionQuery, Observation, Tasks, World
 
-Numbers = list[float]
 WIDEST_SENSE = 5.0
 
 
-class Measures(pydantic.BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
-    """A run's environment.json. Lengths are in steps of the `Space` unless they say otherwise."""
-
-    env_id: str | None
-    env_steps: int  # taken to check and to measure
-    step_limit: int
-    instances: int
-    seconds_per_step: float
-
-    flagged: bool
-    sparse: bool
-    best_reward: float
-    reward_gap: float
-
-    action_shape: list[int]
-    action_type: str
-    action_low: Numbers
-    action_high: Numbers
-    action_share: float
-
-    sense_centre: Numbers  # of the observation, then of the goal's ignored numbers
-    sense_scale: Numbers
-
-    goal_size: int
-    kept: list[int]  # the goal's numbers that count. The following are for these, in the goal's own units
-    origin: Numbers
-    aim: Numbers  # from the desired goal to the middle of the region that counts as arrived
-    extent: Numbers
-    wraps: list[bool]
-    step: Numbers
-
-    tolerance: float
-    least_tolerance: float  # below `tolerance` where the success flag may still correct it
-    pace: float
-    patience: int
-    spacing: float
-    landmarks: int
+def scaled(action: np.ndarray, low: np.ndarray, high: np.ndarray, share: float) -> np.ndarray:
+    """The environment's action for one between −1 and 1. A share shrinks the range towards its middle."""
+    return np.clip((low + high) / 2 + share * action * (high - low) / 2, low, high)
 
 
 @dataclass(eq=False)
@@ -69,8 +33,12 @@ class GymInterface:
         self._centre, self._scale = np.array(given.sense_centre), np.array(given.sense_scale)
         self._bounds = np.array(given.action_low), np.array(given.action_high)
 
+    def world(self, query: CollisionQuery) -> World:
+        given = self.measures
+        return World(self.space, len(given.sense_scale), len(given.action_low), given.tolerance, query, given.pace)
+
     def encode(self, observation: np.ndarray, achieved: np.ndarray, desired: np.ndarray) -> Observation:
-        senses = (np.concatenate([observation, achieved[:, self._ignored]], 1) - self._centre) / self._scale
+        senses = (np.concatenate([observation, achieved[..., self._ignored]], -1) - self._centre) / self._scale
         senses = senses.clip(-WIDEST_SENSE, WIDEST_SENSE).astype(np.float32)
         return Observation(self.pose(achieved), senses, self.pose(desired, self.measures.aim))
 
@@ -80,7 +48,7 @@ class GymInterface:
     def actions(self, actions: np.ndarray) -> np.ndarray:
         return scaled(actions, *self._bounds, self.measures.action_share)
 
-    def observe(self, observation: Mapping[str, ArrayLike]) -> Observation:
+    def read(self, observation: Mapping[str, ArrayLike]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         goal_size = self.measures.goal_size
         sizes = {
             "observation": len(self._centre) - len(self._ignored),
@@ -88,10 +56,10 @@ class GymInterface:
             "desired_goal": goal_size,
         }
         felt, achieved, desired = (_numbers(key, observation[key], size)[None] for key, size in sizes.items())
-        return self.encode(felt, achieved, desired)
+        return felt, achieved, desired
 
     def command(self, action: np.ndarray) -> np.ndarray:
-        return self.actions(action).astype(self.measures.action_type).reshape(self.measures.action_shape)
+        return action.clip(*self._bounds).astype(self.measures.action_type).reshape(self.measures.action_shape)
 
     def task(self, start: ArrayLike, goal: ArrayLike) -> Tasks:
         size = self.measures.goal_size

@@ -9,7 +9,8 @@ from subgoal.config import Config, GymSettings
 from subgoal.errors import InputError
 from subgoal.outside import arrival
 from subgoal.outside.contract import Findings, Subject
-from subgoal.outside.interface import GymInterface, Measures
+from subgoal.outside.interface import GymInterface
+from subgoal.outside.measures import Measures
 from subgoal.outside.trials import Trial
 
 SUBTASK_STEPS = 13.0

@@ -45,7 +45,7 @@ class GymSimulator:
         apart = abs(np.hstack(tasks)[:, None] - np.hstack(known)).sum(-1)
         return self._begin(robots, [seeds[number] for number in apart.argmin(1)])
 
-    def step(self, seen: Observation, action: np.ndarray, moving: np.ndarray) -> Step:
+    def step(self, seen: Observation, action: np.ndarray, moving: np.ndarray, rng: np.random.Generator) -> Step:
         raw = self.pool.run(list(zip(moving.tolist(), self.interface.actions(action[moving]), strict=True)))
         after = Observation(*(column.copy() for column in seen))
         for column, values in zip(after, self.interface.encode(*raw[:3]), strict=True):
@@ -75,7 +75,7 @@ class GymSimulator:
         active, ever, last = np.ones(len(seeds), bool), np.zeros(len(seeds), bool), np.zeros(len(seeds), bool)
         returns = np.zeros(len(seeds))
         for _ in range(self.measures.step_limit):
-            action = self.interface.actions(follower.act(self.interface.encode(*raw[:3]), active))
+            action = follower.act(self.interface.encode(*raw[:3]), active)
             moving = np.flatnonzero(active)
             new = self.pool.run(list(zip(copies[moving].tolist(), action[moving], strict=True)))
             for column, values in zip(raw, new, strict=True):

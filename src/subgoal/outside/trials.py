@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from subgoal.outside.interface import scaled
 from subgoal.outside.pool import Copies, Raw, stack
 
 FIRST_TRAINING_SEED = 2**20
@@ -23,11 +24,6 @@ class Trial(NamedTuple):
 
 def training_seeds(count: int, rng: np.random.Generator) -> list[int]:
     return rng.integers(FIRST_TRAINING_SEED, 2**31, count).tolist()
-
-
-def scaled(action: np.ndarray, low: np.ndarray, high: np.ndarray, share: float) -> np.ndarray:
-    """The environment's action for one between −1 and 1. A share shrinks the range towards its middle."""
-    return np.clip((low + high) / 2 + share * action * (high - low) / 2, low, high)
 
 
 def try_out(

@@ -21,16 +21,17 @@ from subgoal.run import Run
 def draw(run: Run) -> list[Path]:
     folder, arena, policy, spent = run.folder, run.arena, run.policy(), spent_on(run.folder)
     episodes, history = arena.demonstrate(policy), folder.trees(spent.env_steps)
-    plans = [policy.plan(episode.start, episode.goal) for episode in episodes]
     drawn: dict[str, Figure] = {"curve.png": figures.curve(run.config.task, folder.metrics(spent.rounds))}
     folder.pictures.mkdir(exist_ok=True)
     if isinstance(arena, MazeArena):
         drawn["paths.png"] = figures.paths(arena.maze, episodes)
+        history = [tree | {"waypoints": arena.maze.map.inward(np.array(tree["waypoints"]))} for tree in history]
         drawn["tree.png"] = figures.trees(partial(figures.walls, arena.maze), figures.aspect(arena.maze), history)
-        write_animation(folder.pictures / "episode.gif", arena.maze, episodes[0], plans[0])
+        plan = policy.plan_within(arena.interface.task(*arena.example))
+        write_animation(folder.pictures / "episode.gif", arena.maze, episodes[0], plan)
     else:
         scene = _scene(run, arena, episodes[0].goal)
-        drawn["paths.png"] = goals.plans(scene, episodes, plans)
+        drawn["paths.png"] = goals.plans(scene, episodes, [policy.plan(each.start, each.goal) for each in episodes])
         drawn["tree.png"] = figures.trees(scene.backdrop, 1.0, [scene.flattened(tree) for tree in history])
     for name, figure in drawn.items():
         figure.savefig(folder.pictures / name, dpi=110)

@@ -7,13 +7,14 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.colors import LinearSegmentedColormap, ListedColormap
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from subgoal.envs.maze import Maze
-from subgoal.envs.render import FLOOR, GOAL, ROBOT, START, TRAIL, WALL, WAYPOINT
+from subgoal.envs.render import FLOOR, GOAL, ROBOT, START, TRAIL, WAYPOINT
+from subgoal.envs.render import backdrop as map_image
 from subgoal.evaluation import Episode
 from subgoal.types import Metrics
 
@@ -104,7 +105,7 @@ def _layer(axes: Axes, backdrop: Backdrop, tree: dict[str, Any], layer: int | No
 
 
 def aspect(maze: Maze) -> float:
-    return float(np.clip(maze.walls.shape[0] / maze.walls.shape[1], 0.3, 1.5))
+    return float(np.clip(maze.map.size[1] / maze.map.size[0], 0.3, 1.5))
 
 
 def outcome(episode: Episode) -> str:
@@ -116,10 +117,9 @@ def mark_ends(axes: Axes, start: np.ndarray, goal: np.ndarray) -> None:
 
 
 def walls(maze: Maze, axes: Axes) -> None:
-    height, width = maze.walls.shape
-    colours = ListedColormap([FLOOR, WALL])
-    axes.imshow(maze.walls, colours, vmin=0, vmax=1, extent=(0, width, height, 0), interpolation="nearest")
-    axes.set(xticks=[], yticks=[], xlim=(0, width), ylim=(height, 0))
+    width, height = maze.map.size
+    axes.imshow(map_image(maze.map, 1024), extent=(0, width, height, 0))
+    axes.set(xticks=[], yticks=[], xlim=(0, width), ylim=(0, height) if maze.map.metric else (height, 0))
 
 
 def legend(figure: Figure, *more: Artist) -> None:

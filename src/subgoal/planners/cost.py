@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from subgoal.config import OutcomeCostSettings, StepCostSettings
+from subgoal.config import DistanceCostSettings, OutcomeCostSettings, StepCostSettings
 from subgoal.networks import MLP, mlp
 from subgoal.space import Space
 from subgoal.types import World
@@ -24,6 +24,29 @@ def outcome_features(space: Space, start: np.ndarray, end: np.ndarray) -> np.nda
 def least_steps(space: Space, start: np.ndarray, end: np.ndarray) -> np.ndarray:
     """No agent is faster: every coordinate at full speed."""
     return abs(space.offset(start, end)).max(-1)
+
+
+def wall_charge(settings: OutcomeCostSettings | DistanceCostSettings, clearance: np.ndarray) -> np.ndarray:
+    return np.where(clearance > 0, settings.squeeze * np.maximum(1 - clearance / settings.margin, 0), np.inf)
+
+
+@dataclass(frozen=True, eq=False)
+class DistanceCost:
+    """Distance in place of all that `OutcomeCost` learns."""
+
+    settings: DistanceCostSettings
+    world: World
+
+    @staticmethod
+    def init(settings: DistanceCostSettings, space: Space, rng: np.random.Generator) -> tuple[()]:
+        return ()
+
+    def __call__(self, start: np.ndarray, end: np.ndarray, clearance: np.ndarray | None = None) -> np.ndarray:
+        clearance = self.world.clearance(start, end) if clearance is None else clearance
+        return self.world.space.distance(start, end) + wall_charge(self.settings, clearance)
+
+    def steps(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        return self.world.pace * self.world.space.distance(start, end)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +69,7 @@ class OutcomeCost:
     def __call__(self, start: np.ndarray, end: np.ndarray, clearance: np.ndarray | None = None) -> np.ndarray:
         clearance = self.world.clearance(start, end) if clearance is None else clearance
         steps, surprise = self._predict(start, end)
-        tightness = np.maximum(1 - clearance / self.settings.margin, 0)
-        cost = steps + self.settings.failure * surprise + self.settings.squeeze * tightness
-        return np.where(clearance > 0, cost, np.inf)
+        return steps + self.settings.failure * surprise + wall_charge(self.settings, clearance)
 
     def steps(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
         return self.world.pace * self._predict(start, end)[0]

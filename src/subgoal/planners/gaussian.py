@@ -6,8 +6,8 @@ import numpy as np
 
 from subgoal.config import GaussianPlannerSettings
 from subgoal.networks import MLP, gaussian, mlp
-from subgoal.planners import tree
 from subgoal.planners.cost import pair_features
+from subgoal.planners.tree import full_depths, grow
 from subgoal.space import Space
 from subgoal.types import Cost, Plan, World
 
@@ -30,11 +30,11 @@ class GaussianPlanner:
         return mlp(inputs, settings.width, 2 * space.size, rng, output_scale=0.01)
 
     def __call__(self, start: np.ndarray, goal: np.ndarray, missed: np.ndarray) -> Plan:
-        waypoints, _ = tree.grow(self.choose, start, self.world.space.completed(goal, start), self.settings.depth)
+        waypoints, _ = grow(self.choose, start, self.world.space.completed(goal, start), self.settings.depth)
         leaves = waypoints[:-1], waypoints[1:]
         free = (self.world.clearance(*leaves) > 0).all()
         steps = float(self.cost.steps(*leaves).sum())
-        return Plan("ok" if free else "crosses_wall", waypoints, tree.full_depths(self.settings.depth), steps)
+        return Plan("ok" if free else "crosses_wall", waypoints, full_depths(self.settings.depth), steps)
 
     def frontier(self, rng: np.random.Generator) -> np.ndarray:
         """It keeps no record of where robots have been."""

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from subgoal import motion
 from subgoal.config import LandmarkPlannerSettings
+from subgoal.motion import fitting, thin_out
 from subgoal.networks import MLP, mlp
-from subgoal.planners.roadmap import Roadmap
-from subgoal.space import AnyArray, Space
+from subgoal.planners.roadmap import Roadmap, longest_leaf
+from subgoal.space import AnyArray, Space, namespace
 from subgoal.types import Cost, Plan, World
 
 OUTPUT_SCALE = 10.0
@@ -42,7 +42,7 @@ def distances(first: AnyArray, second: AnyArray) -> AnyArray:
     One Euclidean distance suits open floor but cannot describe branching corridors; a sum of several suits both.
     The first coordinate is also a toll on every way in or out, which is what a cramped pose costs.
     """
-    xp = first.__array_namespace__()
+    xp = namespace(first)
     squares = (first**2).sum(-1)[:, :, None] + (second**2).sum(-1)[:, None] - 2 * first @ second.transpose(0, 2, 1)
     return xp.sqrt(xp.maximum(squares, 0) + 0.01).sum(0) + abs(first[0, :, :1]) + abs(second[0, :, 0])
 
@@ -58,13 +58,23 @@ def temperature(whole: AnyArray) -> AnyArray:
 
 
 def surcharge(
-    space: Space, missed: np.ndarray, start: np.ndarray, end: np.ndarray, settings: LandmarkPlannerSettings
+    world: World, missed: np.ndarray, start: np.ndarray, end: np.ndarray, settings: LandmarkPlannerSettings
 ) -> np.ndarray:
-    """The extra cost of sub-tasks like those that ran out of time: the same waypoint, from much the same place."""
-    extra = np.zeros(len(end), np.float32)
+    """The extra cost of sub-tasks like those that ran out of time: the same waypoint, from much the same place.
+
+    Where long leaves are cut up, that waypoint is no landmark. Then a leaf pays for passing just ahead of the robot.
+    """
+    space, extra = world.space, np.zeros(len(end), np.float32)
     for pose, waypoint in missed:
-        same = np.flatnonzero((end == waypoint).all(-1))
-        extra[same] += settings.surcharge * (space.distance(start[same], pose) < settings.reach / 2)
+        if world.sight:
+            ahead = min(settings.reach / 2 / (space.distance(pose, waypoint) + 1e-6), 1)
+            along, to_spot = space.offset(start, end), space.offset(start, pose + ahead * (waypoint - pose))
+            share = ((along * to_spot).sum(-1) / ((along**2).sum(-1) + 1e-6)).clip(0, 1)
+            gap = np.linalg.norm(to_spot - share[:, None] * along, axis=-1)
+            extra += settings.surcharge * np.maximum(1 - gap / settings.reach, 0)
+        else:
+            same = np.flatnonzero((end == waypoint).all(-1))
+            extra[same] += settings.surcharge * (space.distance(start[same], pose) < settings.reach / 2)
     return extra
 
 
@@ -106,9 +116,9 @@ class LandmarkPlanner:
         """Whole poses for a goal that may be only a position: a few roomy ones, the cheapest to reach first."""
         if len(goal) == len(start):
             return goal[None]
-        poses = motion.fitting(self.world, goal, self.world.tolerance / 2)
+        poses = fitting(self.world, goal, self.world.tolerance / 2)
         poses = poses[distances(self.embed(start[None]), self.embed(poses))[0].argsort()]
-        return motion.thin_out(self.world.space, poses, self.settings.reach)
+        return thin_out(self.world.space, poses, self.settings.reach)
 
     def embed(self, poses: np.ndarray) -> np.ndarray:
         return embed(self.net, self.world.space.waves(poses), self.settings.groups)
@@ -119,8 +129,8 @@ class LandmarkPlanner:
 
     def price(self, start: np.ndarray, end: np.ndarray, missed: np.ndarray) -> np.ndarray:
         """The cost of leaves. The cost model knows only short ones, so any other is infinite."""
-        space, reach = self.world.space, self.settings.reach
-        costs, short = surcharge(space, missed, start, end, self.settings), space.distance(start, end) <= reach
+        costs = surcharge(self.world, missed, start, end, self.settings)
+        short = self.world.space.distance(start, end) <= longest_leaf(self.settings, self.world)
         costs[~short] = np.inf
         if short.any():
             costs[short] += self.cost(start[short], end[short])
@@ -138,7 +148,8 @@ class LandmarkPlanner:
         costs, settled = self.price(poses[count:-1], poses[-1:], missed), np.zeros(1, bool)
         rows = distances(ends, embeddings)  # from each waypoint to every pose
         for depth in range(1, self.settings.depth + 1):
-            hard = np.flatnonzero(~settled & (costs > 1.5 * self.settings.reach))
+            lengths = self.world.space.distance(poses[path[:-1]], poses[path[1:]])
+            hard = np.flatnonzero(~settled & (costs > 1.5 * np.maximum(lengths, self.settings.reach)))
             if not len(hard) or len(path) - 2 >= count:
                 break
             scores = split_cost(rows[hard], rows[hard + 1])
@@ -161,11 +172,11 @@ class LandmarkPlanner:
         tries = min(SECOND_OPINIONS, len(self.landmarks))
         likely = np.argpartition(scores, tries - 1)[:, :tries]
         likely = np.take_along_axis(likely, np.take_along_axis(scores, likely, 1).argsort(1), 1)
-        short = self.world.space.distance(poses[left], poses[right]) <= 1.7 * self.settings.reach
+        short = self.world.space.distance(poses[left], poses[right]) <= 1.7 * longest_leaf(self.settings, self.world)
         tested = short[:, None] | (np.arange(tries) == 0)
         leaf, middle = np.nonzero(tested)[0], likely[tested]
         halves = np.full((2, *likely.shape), np.inf, np.float32)
         starts, ends = np.concatenate([left[leaf], middle]), np.concatenate([middle, right[leaf]])
         halves[:, tested] = self.price(poses[starts], poses[ends], missed).reshape(2, -1)
-        best = np.arange(len(left)), halves.sum(0).argmin(1)
-        return likely[best], halves[:, *best]
+        leaves, best = np.arange(len(left)), halves.sum(0).argmin(1)
+        return likely[leaves, best], halves[:, leaves, best]

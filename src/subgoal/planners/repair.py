@@ -4,14 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
-from scipy.spatial import KDTree
 
-from subgoal import motion
-from subgoal.planners import tree
+from subgoal.motion import way_out
 from subgoal.planners.landmark import LandmarkPlanner, Proposal, surcharge
-from subgoal.planners.roadmap import Roadmap
+from subgoal.planners.roadmap import Graph, Roadmap, longest_leaf
+from subgoal.planners.tree import regrow
+from subgoal.search import KDTree, search_from
 from subgoal.types import Plan
 
 
@@ -25,7 +23,7 @@ class RepairedPlanner:
             if route := self._repair(self.network.propose(start, pose, missed), missed):
                 waypoints, proposed = route
                 steps = self.network.cost.steps(waypoints[:-1], waypoints[1:])
-                return Plan("ok", waypoints, tree.regrow(steps, proposed), float(steps.sum()))
+                return Plan("ok", waypoints, regrow(steps, proposed), float(steps.sum()))
         return Plan.failed("no_route", self.network.world.space)
 
     def frontier(self, rng: np.random.Generator) -> np.ndarray:
@@ -38,14 +36,14 @@ class RepairedPlanner:
         return self.network.world.space.index(self.roadmap.landmarks)
 
     @cached_property
-    def _graph(self) -> csr_array:
+    def _graph(self) -> Graph:
         return self.roadmap.graph()
 
     def _repair(self, proposal: Proposal, missed: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
         world, links, (start, goal) = self.network.world, self.network.settings.links, proposal.waypoints[[0, -1]]
         route = self._search(proposal, start[None], goal[None], links, missed)
         if route is None and world.mapped:  # an end may be too cramped to see the roadmap
-            return self._search(proposal, motion.way_out(world, start), motion.way_out(world, goal), 8 * links, missed)
+            return self._search(proposal, way_out(world, start), way_out(world, goal), 8 * links, missed)
         return route
 
     def _search(
@@ -60,14 +58,13 @@ class RepairedPlanner:
         start, goal = len(self.roadmap.landmarks), len(poses) - len(arriving)
         tails, heads = self._links(poses, start, goal, neighbours)
         costs = self.network.cost(poses[tails], poses[heads])
-        costs += surcharge(self.network.world.space, missed, poses[tails], poses[heads], self.network.settings)
+        costs += surcharge(self.network.world, missed, poses[tails], poses[heads], self.network.settings)
         path = np.concatenate([[start], proposal.landmarks, [goal]])
         leaves = proposal.costs if self.network.world.mapped else self._vouched(poses, path, proposal.costs, missed)
         tails, heads = np.concatenate([tails, path[:-1]]), np.concatenate([heads, path[1:]])
         costs = np.concatenate([costs, leaves * (1 - self.network.settings.slack)])
-        graph = self._with_edges(len(poses), tails, heads, costs, missed)
-        to_come, previous = dijkstra(graph, indices=start, return_predecessors=True)
-        if np.isinf(to_come[goal]):
+        previous = search_from(start, *self._with_edges(len(poses), tails, heads, costs, missed))
+        if previous[goal] < 0:
             return None
         route = [goal]
         while route[-1] != start:
@@ -81,11 +78,11 @@ class RepairedPlanner:
 
         One at an end of the plan is not on the roadmap, and counts only if it is very short.
         """
-        space, settings, leaves = self.network.world.space, self.network.settings, (poses[path[:-1]], poses[path[1:]])
-        costs = np.where(space.distance(*leaves) <= settings.spacing, costs, np.inf)
+        world, settings, leaves = self.network.world, self.network.settings, (poses[path[:-1]], poses[path[1:]])
+        costs = np.where(world.space.distance(*leaves) <= settings.spacing, costs, np.inf)
         if len(path) > 3:
-            known = self._graph[path[1:-2], path[2:-1]]
-            costs[1:-1] = np.where(known > 0, known, np.inf) + surcharge(space, missed, *leaves, settings)[1:-1]
+            known = np.array(list(map(self._graph.cost, path[1:-2], path[2:-1])))
+            costs[1:-1] = known + surcharge(world, missed, *leaves, settings)[1:-1]
         return costs
 
     def _links(self, poses: np.ndarray, start: int, goal: int, neighbours: int) -> tuple[np.ndarray, np.ndarray]:
@@ -93,7 +90,8 @@ class RepairedPlanner:
         own = np.arange(start, len(poses))
         queries = self.network.world.space.lattice(poses[own])
         settings = self.network.settings
-        gaps, near = self._index.query(queries, neighbours, distance_upper_bound=2 * settings.reach)
+        longest = 2 * longest_leaf(settings, self.network.world)
+        gaps, near = self._index.query(queries, neighbours, distance_upper_bound=longest)
         if not self.network.world.mapped:  # the further a link, the likelier an unknown wall
             far = gaps > 2 * settings.spacing
             far[0, 0] = False  # but the robot is there, so it must get on to the roadmap somehow
@@ -105,19 +103,18 @@ class RepairedPlanner:
 
     def _with_edges(
         self, size: int, tails: np.ndarray, heads: np.ndarray, costs: np.ndarray, missed: np.ndarray
-    ) -> csr_array:
+    ) -> Graph:
         """The roadmap with more edges. They are inserted, not added, so that search picks the cheaper of twins."""
-        graph, landmarks = self._graph, self.roadmap.landmarks
-        known = graph.data.astype(float)
+        graph, landmarks, world = self._graph, self.roadmap.landmarks, self.network.world
+        known = graph.costs.astype(float)
         if len(missed):
-            numbers = np.flatnonzero((landmarks[:, None] == missed[:, 1]).all(-1).any(-1))
-            edges = np.flatnonzero(np.isin(graph.indices, numbers))
-            ends = landmarks[graph.indptr.searchsorted(edges, "right") - 1], landmarks[graph.indices[edges]]
-            known[edges] += surcharge(self.network.world.space, missed, *ends, self.network.settings)
+            concerned = (world.space.distance(landmarks[:, None], missed[:, 1]) <= world.sight).any(-1)
+            edges = np.flatnonzero(concerned[graph.heads])
+            ends = landmarks[graph.firsts.searchsorted(edges, "right") - 1], landmarks[graph.heads[edges]]
+            known[edges] += surcharge(world, missed, *ends, self.network.settings)
         order = np.argsort(tails)
         order = order[np.isfinite(costs[order])]
-        firsts = np.pad(graph.indptr, (0, size - len(landmarks)), "edge")
+        firsts = np.pad(graph.firsts, (0, size - len(landmarks)), "edge")
         at = firsts[tails[order]]
         firsts = firsts + tails[order].searchsorted(np.arange(size + 1)).astype(firsts.dtype)
-        parts = np.insert(known, at, costs[order]), np.insert(graph.indices, at, heads[order]), firsts
-        return csr_array(parts, (size, size))
+        return Graph(np.insert(known, at, costs[order]), np.insert(graph.heads, at, heads[order]), firsts)

@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from subgoal import motion
 from subgoal.config import LandmarkPlannerSettings
+from subgoal.motion import neighbour_pairs, thin_out
 from subgoal.space import Space
 from subgoal.types import Cost, World
 
@@ -14,6 +13,22 @@ LEAST_CLEARANCE = 0.4
 """Of a landmark, in steps."""
 MOST_VISITED = 8192
 """The most landmarks without a map, where nothing else bounds the space of goals."""
+
+
+def longest_leaf(settings: LandmarkPlannerSettings, world: World) -> float:
+    return max(settings.reach, world.sight)
+
+
+class Graph(NamedTuple):
+    """Edges in the order of their tails, as in a compressed sparse row matrix."""
+
+    costs: np.ndarray
+    heads: np.ndarray
+    firsts: np.ndarray  # node: where its edges begin, and then where the last node's end
+
+    def cost(self, tail: int, head: int) -> float:
+        edges = slice(self.firsts[tail], self.firsts[tail + 1])
+        return self.costs[edges][self.heads[edges] == head].min(initial=np.inf)
 
 
 class Roadmap(NamedTuple):
@@ -31,9 +46,11 @@ class Roadmap(NamedTuple):
             landmarks, np.zeros((0, 2), np.int32), np.zeros(0, np.float32), costs, np.zeros(0, bool), np.zeros(0, int)
         )
 
-    def graph(self) -> csr_array:
-        size = len(self.landmarks)
-        return csr_array((self.costs.ravel(), (self.pairs.ravel(), self.pairs[:, ::-1].ravel())), (size, size))
+    def graph(self) -> Graph:
+        tails, heads, size = self.pairs.ravel(), self.pairs[:, ::-1].ravel(), len(self.landmarks)
+        order = np.argsort(tails.astype(np.int64) * size + heads)
+        firsts = tails[order].searchsorted(np.arange(size + 1)).astype(np.int32)
+        return Graph(self.costs.ravel()[order], heads[order], firsts)
 
     def extended(self, world: World, settings: LandmarkPlannerSettings, candidates: np.ndarray) -> "Roadmap":
         """Adds the candidates that lie in no landmark's neighbourhood, the first ones first. Call `priced` next."""
@@ -42,9 +59,9 @@ class Roadmap(NamedTuple):
             gaps = space.index(self.landmarks).query(space.lattice(candidates), distance_upper_bound=settings.spacing)
             candidates = candidates[np.isinf(gaps[0])]
         candidates = candidates[world.clearance(candidates, candidates) > LEAST_CLEARANCE]
-        landmarks = np.concatenate([self.landmarks, motion.thin_out(space, candidates, settings.spacing)])
+        landmarks = np.concatenate([self.landmarks, thin_out(space, candidates, settings.spacing)])
         landmarks = landmarks[: None if world.mapped else MOST_VISITED]
-        pairs = motion.neighbour_pairs(space, landmarks, known, settings.neighbours, settings.reach)
+        pairs = neighbour_pairs(space, landmarks, known, settings.neighbours, longest_leaf(settings, world))
         clearance = world.clearance(*landmarks[pairs.T])
         return self._replace(
             landmarks=landmarks,

@@ -1,0 +1,1 @@
+"""`maze-drive`: a round robot on two wheels, with a laser."""

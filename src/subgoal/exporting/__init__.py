@@ -1,0 +1,1 @@
+"""A policy for a machine that has only NumPy and onnxruntime."""

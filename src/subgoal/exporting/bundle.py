@@ -1,0 +1,35 @@
+"""Joins the modules that act into one file, so that an exported runner plans and follows with the very same code.
+
+They must therefore run on Python 3.10 and NumPy 1, import names and not modules from each other, and share no name.
+"""
+
+import ast
+from importlib.resources import files
+
+REPLACED = {"subgoal.search": "subgoal.exporting.search"}
+PLAIN_VALUES = "subgoal.config", "subgoal.outside.measures"
+"""Their classes only hold settings. The runner reads those from the manifest, so the names are mere annotations."""
+
+
+def bundle(root: str = "subgoal.exporting.runner") -> str:
+    imports, plain, bodies = {"from types import SimpleNamespace"}, set[str](), dict[str, str]()
+
+    def take_in(module: str) -> str:
+        source = files("subgoal").joinpath(module.removeprefix("subgoal.").replace(".", "/") + ".py").read_text("utf-8")
+        tree = ast.parse(source)
+        heading = [node for node in tree.body if isinstance(node, ast.Import | ast.ImportFrom)]
+        for node in heading:
+            other = getattr(node, "module", "")
+            if other in PLAIN_VALUES:
+                plain.update(name.name for name in node.names)
+            elif not other.startswith("subgoal"):
+                imports.add(ast.unparse(node))
+            elif (other := REPLACED.get(other, other)) not in bodies:
+                take_in(other)
+        summary = ast.get_docstring(tree) or ""
+        body = "\n".join(source.splitlines()[(heading or tree.body[:1])[-1].end_lineno :]).strip()
+        bodies[module] = f"# {module}: {summary.splitlines()[0]}\n\n{body}"
+        return summary
+
+    top = [f'"""{take_in(root)}\n"""\n', *sorted(imports), "", *(f"{name} = SimpleNamespace" for name in sorted(plain))]
+    return "\n\n\n".join(["\n".join(top), *bodies.values()]) + "\n"

@@ -1,0 +1,86 @@
+"""A map: its cells, and where they lie in the user's frame.
+
+Inside the package a pose is measured from the corner of the cells, with x along a row. That keeps 32-bit numbers
+precise wherever the user's origin lies.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from subgoal.space import AnyArray
+
+FREE, WALL, UNKNOWN, GREY, KEEPOUT = range(5)
+"""GREY is unknown space that the file's threshold would have made free."""
+
+
+@dataclass(frozen=True, eq=False)
+class Map:
+    cells: np.ndarray
+    """By row and column, one of the five kinds. y grows with the row, so an image is held upside down."""
+    resolution: float = 1.0
+    origin: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    """x, y and yaw of the first cell's corner."""
+    metric: bool = False
+    """Read from an image: in metres, and drawn with y up."""
+
+    @cached_property
+    def walls(self) -> np.ndarray:
+        """What a range sensor sees."""
+        return self.blocked & ~self.keepout
+
+    @cached_property
+    def blocked(self) -> np.ndarray:
+        return self.cells != FREE
+
+    @cached_property
+    def keepout(self) -> np.ndarray:
+        return self.cells == KEEPOUT
+
+    @cached_property
+    def has_keepout(self) -> bool:
+        return bool(self.keepout.any())
+
+    @property
+    def size(self) -> np.ndarray:
+        """Width and height, in the map's units."""
+        return np.array(self.cells.shape[::-1]) * self.resolution
+
+    @cached_property
+    def free_area(self) -> float:
+        return np.count_nonzero(~self.blocked) * self.resolution**2
+
+    def kind_at(self, places: np.ndarray) -> np.ndarray:
+        """The cell under each place, or -1 off the map."""
+        index = np.floor(places[..., :2] / self.resolution)
+        inside = ((index >= 0) & (index < self.cells.shape[::-1])).all(-1)
+        index = np.where(inside[..., None], index, 0).astype(int)
+        return np.where(inside, self.cells[index[..., 1], index[..., 0]].astype(int), -1)
+
+    def inward(self, poses: AnyArray) -> AnyArray:
+        """From the user's frame. A pose is x and y, then any heading, then any joints."""
+        shift, turn = self._frame(poses.shape[-1])
+        return (poses - shift) @ turn if any(self.origin) else poses
+
+    def outward(self, poses: np.ndarray) -> np.ndarray:
+        if not any(self.origin):
+            return poses
+        shift, turn = self._frame(poses.shape[-1])
+        poses = poses @ turn.T + shift
+        poses[..., 2:3] -= 2 * np.pi * np.round(poses[..., 2:3] / (2 * np.pi))
+        return poses
+
+    def cropped(self) -> "Map":
+        """Without the margin that holds no free cell, which is most of a map from SLAM."""
+        rows, columns = (np.flatnonzero(~self.walls.all(axis)) for axis in (1, 0))
+        top, left = max(rows[0] - 1, 0), max(columns[0] - 1, 0)
+        x, y = self.outward(np.array([left, top]) * self.resolution).tolist()
+        cells = self.cells[top : rows[-1] + 2, left : columns[-1] + 2].copy()
+        return Map(cells, self.resolution, (x, y, self.origin[2]), self.metric)
+
+    def _frame(self, size: int) -> tuple[np.ndarray, np.ndarray]:
+        cos, sin, turn = math.cos(self.origin[2]), math.sin(self.origin[2]), np.eye(size)
+        turn[:2, :2] = [[cos, -sin], [sin, cos]]
+        return np.pad(self.origin, (0, size))[:size], turn

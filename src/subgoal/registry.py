@@ -1,0 +1,30 @@
+"""The mazes' Gymnasium ids."""
+
+from typing import Any
+
+import gymnasium
+
+from subgoal.arenas.maze import MazeArena
+from subgoal.config import DRIVE, MAZE_STEPS
+from subgoal.drive.env import DriveEnv
+from subgoal.envs.goal_env import MapEnv, MazeEnv
+from subgoal.envs.tasks import SPLITS, Split
+from subgoal.errors import InputError
+from subgoal.presets import configure
+
+OF_THE_CONFIG = "map", "maze_seed", "resolution", "keepout", "free_grey", "radius", "drive"
+
+
+def make(task: str, split: Split = "train", render_mode: str | None = None, **settings: Any) -> MapEnv:
+    """Any setting that is not `OF_THE_CONFIG` is one of `MazeSettings`."""
+    if split not in SPLITS:
+        raise InputError(f"unknown split {split!r}; choose from {', '.join(SPLITS)}")
+    own = {name: settings.pop(name) for name in OF_THE_CONFIG if name in settings}
+    arena = MazeArena(configure(task, maze=settings, **own))
+    return (DriveEnv if task == DRIVE else MazeEnv)(arena.config, arena.source, split, render_mode)
+
+
+def register() -> None:
+    make.metadata = MapEnv.metadata  # type: ignore[attr-defined]  # Gymnasium looks there for the render modes
+    for task in MAZE_STEPS:
+        gymnasium.register(f"subgoal/{task.title().replace('-', '')}-v0", f"{__name__}:make", kwargs={"task": task})
