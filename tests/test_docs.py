@@ -10,7 +10,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def test_every_function_that_the_docs_name_exists():
     text = "".join(page.read_text() for page in PAGES)
-    names = re.findall(r"`((?:learners|planners|methods|envs)\.[\w.]+)`", text)
+    names = re.findall(r"`((?:learners|planners|methods|envs|drive|baselines)\.[\w.]+)`", text)
     assert len(names) > 15
     assert all(callable(pkgutil.resolve_name(f"subgoal.{name}")) for name in names)
 

@@ -1,12 +1,13 @@
 """The agent as it acts, π(a | s, g). Needs only NumPy; `learners.sac` trains it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from subgoal.config import AgentSettings
 from subgoal.networks import MLP, gaussian, mlp
-from subgoal.types import Observation, World
+from subgoal.types import Interface, Observation, World
 
 
 def view(
@@ -27,6 +28,8 @@ def view(
         )
     # Without range readings, position is the only clue to walls. It is kept faint, so that the skill carries over.
     body = space.posture(pose) if settings.view == "local" else 0.3 * space.waves(pose)
+    if settings.view == "both":
+        body = np.concatenate([body, 0.3 * space.waves(waypoint)], -1)
     return np.concatenate([senses, body, offset], -1)
 
 
@@ -48,3 +51,16 @@ class Actor:
         """Actions between −1 and 1, from standard normal noise."""
         mean, log_std = gaussian(self.net, view(self.settings, self.world, seen.pose, seen.senses, waypoint))
         return np.tanh(mean + np.exp(log_std) * noise)
+
+    def sampling(self, rng: np.random.Generator) -> Callable[[Observation, np.ndarray], np.ndarray]:
+        size = self.world.actions
+        return lambda seen, waypoint: self(seen, waypoint, rng.standard_normal((len(waypoint), size), np.float32))
+
+
+@dataclass(frozen=True, eq=False)
+class AgentControl:
+    actor: Actor
+    interface: Interface
+
+    def __call__(self, seen: Observation, waypoint: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        return self.interface.actions(self.actor(seen, waypoint, noise))

@@ -39,7 +39,7 @@ def read(path: Path, name: str, template: Any) -> Any:
 
     def fill(name: str, leaf: Any) -> Any:
         array = file.get_tensor(name)
-        widths = zip(array.shape[1:], np.shape(leaf)[1:], strict=False)
+        widths = zip(array.shape[1:], np.shape(leaf)[1:], strict=False) if not name.endswith("]") else ()
         if array.ndim != np.ndim(leaf) or any(wanted not in (0, width) for width, wanted in widths):
             raise InputError(f"{path} does not fit the run's config: {name} has shape {array.shape}")
         return array.item() if isinstance(leaf, int | float) else array
@@ -54,6 +54,8 @@ def read(path: Path, name: str, template: Any) -> Any:
 
 def _map_leaves(function: Callable[[str, Any], Any], name: str, tree: Any) -> Any:
     """Like `jax.tree.map_with_path`, which a policy must load without."""
+    if isinstance(tree, dict):  # a user's own state, whose arrays may change in every size
+        return {key: function(f"{name}[{key}]", tree[key]) for key in tree}
     if dataclasses.is_dataclass(tree):
         fields = [field.name for field in dataclasses.fields(tree)]
     elif hasattr(tree, "_fields"):

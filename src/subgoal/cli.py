@@ -5,7 +5,8 @@ import json
 import math
 import shlex
 import sys
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -21,6 +22,7 @@ from subgoal.errors import InputError, RunError, SimulatorError
 from subgoal.flags import parse_flags, preset_named
 from subgoal.run import Run
 from subgoal.storage import RunFolder
+from subgoal.sweeping import driver
 from subgoal.types import Mode
 
 
@@ -40,10 +42,10 @@ class Train(Config):
     def __call__(self) -> None:
         settings = {name: value for name, value in asdict(self).items() if name not in ("out", "json")}
         out = RunFolder.unused(self.out, self.task).path
-        env = self.task if ":" in self.task else None
-        with _resumable(out, env), _quiet():
+        own = _own_flags(self.task if ":" in self.task else None, self.own_parts)
+        with _resumable(out, own), _quiet():
             results = experiment.train(out=out, **settings)
-        _report_training(results, env, self.json)
+        _report_training(results, own, self.json)
 
 
 @dataclass(frozen=True)
@@ -56,13 +58,16 @@ class Resume:
     """A new total of environment steps."""
     env: str | None = None
     """module:function or module:Id, if the run trained on your own code."""
+    parts: tuple[str, ...] = ()
+    """module:name of each planner or cost model of your own that the run trained with."""
     json: FlagCreatePairsOff[bool] = False
     """Print the results as one JSON object."""
 
     def __call__(self) -> None:
-        with _resumable(self.run, self.env), _quiet():
-            results = experiment.resume(self.run, steps=self.steps, env=self.env)
-        _report_training(results, self.env, self.json)
+        own = _own_flags(self.env, self.parts)
+        with _resumable(self.run, own), _quiet():
+            results = experiment.resume(self.run, steps=self.steps, env=self.env, parts=self.parts)
+        _report_training(results, own, self.json)
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,8 @@ class Eval(Hardship):
     """Write every episode to this JSON file."""
     env: str | None = None
     """module:function or module:Id, if the run trained on your own code."""
+    parts: tuple[str, ...] = ()
+    """module:name of each planner or cost model of your own that the run trained with."""
     json: FlagCreatePairsOff[bool] = False
     """Print the results as one JSON object."""
 
@@ -104,11 +111,13 @@ class Plan:
     """X Y and any angles in radians, or the numbers of a Gymnasium goal."""
     planner: Mode = "full"
     """The planner network with search, the network alone, or a straight line."""
+    parts: tuple[str, ...] = ()
+    """module:name of each planner or cost model of your own that the run trained with."""
     json: FlagCreatePairsOff[bool] = False
     """Print the plan as one JSON object."""
 
     def __call__(self) -> None:
-        run = Run.open(self.run)
+        run = Run.open(self.run, parts=self.parts)
         plan = run.policy(self.planner).plan(self.start, self.goal)
         waypoints = [[_digits(value) for value in waypoint] for waypoint in plan.waypoints]
         if self.json:
@@ -141,10 +150,12 @@ class Show:
     """A run folder."""
     env: str | None = None
     """module:function or module:Id, if the run trained on your own code."""
+    parts: tuple[str, ...] = ()
+    """module:name of each planner or cost model of your own that the run trained with."""
 
     def __call__(self) -> None:
         with _quiet():
-            paths = experiment.show(self.run, env=self.env)
+            paths = experiment.show(self.run, env=self.env, parts=self.parts)
         print(*paths, sep="\n")
 
 
@@ -223,8 +234,59 @@ class Export:
         )
 
 
+@dataclass(frozen=True)
+class Sweep:
+    """Train every run that a TOML file asks for and is not finished."""
+
+    file: Positional[Path]
+    """The sweep file."""
+    out: Path | None = None
+    """The folder for the runs. By default runs/NAME, after the file."""
+    workers: int | None = None
+    """Runs at once. By default one for each core."""
+    ray: str | None = None
+    """The address of a Ray cluster to run on."""
+    json: FlagCreatePairsOff[bool] = False
+    """Print the outcome as one JSON object."""
+
+    def __call__(self) -> None:
+        with _quiet():
+            result = driver.sweep(self.file, out=self.out, workers=self.workers, ray=self.ray)
+        counts = Counter(run["status"] for run in result["runs"])
+        text = f"{counts['done']} done, {counts['skipped']} finished before, {counts['failed']} failed."
+        print(json.dumps(result) if self.json else f"{text} Next:\n  subgoal report {_quoted(Path(result['out']))}")
+        if counts["failed"]:
+            raise RunError(
+                f"{counts['failed']} of {len(result['runs'])} runs failed; the same command tries them again"
+            )
+
+
+@dataclass(frozen=True)
+class Report:
+    """Write one page that compares runs."""
+
+    runs: Positional[tuple[Path, ...]] = ()
+    """Run folders, or folders that hold them."""
+    curves: tuple[Path, ...] = ()
+    """CSV files of other libraries' curves: method, task, seed, env_steps, success_rate and perhaps seconds."""
+    out: Path = Path("report")
+    """The folder for the page, its CSV tables and its PDF figures."""
+    json: FlagCreatePairsOff[bool] = False
+    """Print the outcome as one JSON object."""
+
+    def __call__(self) -> None:
+        result = experiment.report(self.runs, self.out, curves=self.curves)
+        notes = [
+            f"{kind.replace('_', ' ').capitalize()}: {text}"
+            for kind in ("unread", "unfinished", "not_comparable")
+            for text in result[kind]
+        ]
+        print(json.dumps(result) if self.json else "\n".join([*notes, result["page"]]))
+
+
 COMMANDS: dict[str, Any] = {
-    command.__name__.lower(): command for command in (Train, Resume, Eval, Plan, Show, Check, Map, Export)
+    command.__name__.lower(): command
+    for command in (Train, Resume, Eval, Plan, Show, Check, Map, Export, Sweep, Report)
 }
 
 
@@ -259,8 +321,8 @@ def _quiet() -> contextlib.AbstractContextManager[Any]:
 
 
 @contextlib.contextmanager
-def _resumable(run: Path, env: str | None) -> Iterator[None]:
-    again = f"To go on: subgoal resume {_quoted(run)}{_env_flag(env)}"
+def _resumable(run: Path, own: tuple[str, str]) -> Iterator[None]:
+    again = f"To go on: subgoal resume {_quoted(run)}{''.join(own)}"
     try:
         yield
     except SimulatorError as error:
@@ -276,8 +338,9 @@ def _digits(value: np.floating) -> float:
     return float(str(value)) if value.dtype == np.float32 else round(float(value), 6)
 
 
-def _env_flag(env: str | None) -> str:
-    return f" --env {shlex.quote(env)}" if env else ""
+def _own_flags(env: str | None, parts: Sequence[str]) -> tuple[str, str]:
+    """Those that name the user's code again."""
+    return f" --env {shlex.quote(env)}" if env else "", f" --parts {shlex.join(parts)}" if parts else ""
 
 
 def _quoted(run: Path) -> str:
@@ -293,7 +356,7 @@ def _spent(results: experiment.Results) -> str:
     )
 
 
-def _report_training(results: experiment.Results, env: str | None, as_json: bool) -> None:
+def _report_training(results: experiment.Results, own: tuple[str, str], as_json: bool) -> None:
     if as_json:
         print(json.dumps(results))
         return
@@ -302,14 +365,13 @@ def _report_training(results: experiment.Results, env: str | None, as_json: bool
         _quoted(folder.path),
         (" ".join(f"{x:.9g}" if abs(x) > 1e3 else f"{x:g}" for x in end) for end in results["example"].values()),
     )
-    print(f"""
-Success on {results["episodes"]} unseen tasks:
-  {success["full"]:4.0%}  planner with search  (--planner full)
-  {success["policy"]:4.0%}  planner network      (--planner policy)
-  {success["none"]:4.0%}  agent alone          (--planner none)
-{_spent(results)}
+    ways = {"full": "planner with search", "policy": "planner network", "none": "agent alone"}
+    lines = [f"  {share:4.0%}  {ways[mode]:21}(--planner {mode})" for mode, share in success.items()]
+    print(f"\nSuccess on {results['episodes']} unseen tasks:", *lines if len(lines) > 1 else [lines[0][:6]], sep="\n")
+    print(f"""{_spent(results)}
 
 The run is in {folder.path}, and its pictures are in {folder.pictures}. Next:
-  subgoal eval {run}{_env_flag(env)} --episodes 500
-  subgoal plan {run} --start {start} --goal {goal}
-  subgoal resume {run}{_env_flag(env)} --steps {2 * results["env_steps"]}""")
+  subgoal eval {run}{"".join(own)} --episodes 500
+  subgoal plan {run}{own[1]} --start {start} --goal {goal}""")
+    if results["env_steps"]:
+        print(f"  subgoal resume {run}{''.join(own)} --steps {2 * results['env_steps']}")

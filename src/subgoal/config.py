@@ -6,6 +6,8 @@ Outside `MazeSettings`, `DriveSettings` and the map's own, a length is a number 
 import json
 import math
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import or_
 from typing import Annotated, Any, Literal
 
 import pydantic
@@ -22,6 +24,7 @@ Share = Annotated[float, Interval(ge=0, le=1)]
 Rate = Annotated[float, Interval(gt=0, le=1)]
 Resolution = Annotated[float, Interval(ge=0.001, le=100)]
 Radius = Annotated[float, Interval(ge=0, le=8)]
+MethodName = Literal["copilot", "sac", "her", "ppo", "sgt-pg", "sorb", "rrt-star", "next", "hrl"]
 Preset = Literal["default", "paper", "smoke"]
 
 DRIVE = "maze-drive"
@@ -41,6 +44,9 @@ def _odd(number: int) -> int:
     if number % 2 == 0:
         raise ValueError("input should be odd")
     return number
+
+
+JsonObject = Annotated[str, pydantic.AfterValidator(_json_object)]
 
 
 @dataclass(frozen=True)
@@ -169,9 +175,9 @@ class SubtaskSettings:
 class AgentSettings:
     """Goal-conditioned SAC."""
 
-    view: Literal["local", "located", "absolute", "facing"] = "local"
-    """Besides its senses the agent sees its posture and the offset to its waypoint; its place too; both poses; or, for
-    maze-drive, that offset as seen along its heading."""
+    view: Literal["local", "located", "absolute", "both", "facing"] = "local"
+    """Besides its senses the agent sees its posture and the offset to its waypoint; its place too; both poses; both
+    and the offset; or, for maze-drive, the offset as seen along its heading."""
     horizon: Positive = 26.0
     """Unless the view is absolute, a waypoint further off looks like one at this distance."""
     width: Size = 128
@@ -308,8 +314,8 @@ class LandmarkPlannerSettings:
     """Dimensions of each."""
     batch: Annotated[int, Interval(ge=1, le=1024)] = 64
     """Tasks in an update."""
-    updates: Count = 400
-    """Updates in each lesson."""
+    updates: Annotated[int, Interval(ge=0, le=10**9)] = 400
+    """Updates in each lesson. With 0 the network is frozen as it was made."""
     learning_rate: Rate = 3e-3
     """For Adam, at the start of the run."""
     hubs: Annotated[int, Interval(ge=2, le=4096)] = 256
@@ -333,6 +339,30 @@ class GaussianPlannerSettings:
     """PPO's bound on the probability ratio."""
     learning_rate: Rate = 0.005
     """For Adam."""
+
+
+@dataclass(frozen=True)
+class OwnPlannerSettings:
+    """A planner of your own."""
+
+    kind: str
+    """module:name of its class."""
+    options: JsonObject = "{}"
+    """Arguments for the class, as a JSON object."""
+
+
+@dataclass(frozen=True)
+class OwnCostSettings:
+    """A cost model of your own."""
+
+    kind: str
+    """module:name of its class."""
+    options: JsonObject = "{}"
+    """Arguments for the class, as a JSON object."""
+    margin: Positive = OutcomeCostSettings.margin
+    """Clearance below which a sub-task costs more than your model says."""
+    squeeze: NotNegative = OutcomeCostSettings.squeeze
+    """What a sub-task with no clearance costs more."""
 
 
 @dataclass(frozen=True)
@@ -389,6 +419,155 @@ class BottomUpSettings:
 
 
 @dataclass(frozen=True)
+class FlatSettings:
+    """SAC, with or without hindsight."""
+
+    kind: Literal["flat"] = "flat"
+    robots: Size = 16
+    """Robots that train at once."""
+    episode: Annotated[int, Interval(ge=1, le=10_000)] = 200
+    """On a maze, the steps after which a robot is given a new task."""
+
+
+@dataclass(frozen=True)
+class PPOSettings:
+    """PPO. It takes its size, batch, rate, discount and reward from the agent's settings."""
+
+    kind: Literal["ppo"] = "ppo"
+    robots: Size = 64
+    """Robots that train at once."""
+    episode: Annotated[int, Interval(ge=1, le=10_000)] = 200
+    """On a maze, the steps after which a robot is given a new task."""
+    clip: Rate = 0.2
+    """Bound on the probability ratio."""
+    trace: Share = 0.95
+    """λ of the advantage estimate."""
+    entropy_bonus: NotNegative = 0.003
+    """Weight of the entropy in the loss."""
+
+
+@dataclass(frozen=True)
+class SoRBSettings:
+    """Search on the replay buffer."""
+
+    kind: Literal["sorb"] = "sorb"
+    robots: Size = 64
+    """Robots that train at once."""
+    episode: Annotated[int, Interval(ge=1, le=10_000)] = 50
+    """On a maze, the steps after which a robot is put at a new start."""
+    nearby: Share = 0.8
+    """Share of the training goals that lie near the robot."""
+    spread: Positive = 9.0
+    """Typical distance of those goals."""
+    bins: Annotated[int, Interval(ge=2, le=256)] = 24
+    """Step counts that a critic tells apart. The last means that many or more."""
+    critics: Annotated[int, Interval(ge=1, le=8)] = 3
+    """The most pessimistic of them prices an edge."""
+    states: Annotated[int, Interval(ge=2, le=20_000)] = 1000
+    """Nodes of the graph, drawn from the replay."""
+    cutoff: Positive = 15.0
+    """The most predicted steps of an edge."""
+
+
+@dataclass(frozen=True)
+class HRLSettings:
+    """A frozen low-level agent, under a high-level one that picks offsets."""
+
+    kind: Literal["hrl"] = "hrl"
+    robots: Size = 16
+    """Robots that train at once."""
+    episode: Annotated[int, Interval(ge=1, le=10_000)] = 300
+    """On a maze, the steps after which a robot is given a new task."""
+    low_share: Annotated[float, Interval(gt=0, lt=1)] = 0.3
+    """Share of the steps that go to the low level, first."""
+    reach: Positive = 13.0
+    """The largest offset in each coordinate."""
+    every: Annotated[int, Interval(ge=1, le=1000)] = 15
+    """Steps between the high level's choices. For a slow Gymnasium robot it is scaled up."""
+    discount: Rate = 0.95
+    """Of the high level, for each choice."""
+    hindsight: Share = 0.0
+    """Share of the high level's goals that are replaced by a pose reached later. Its authors use none."""
+
+
+@dataclass(frozen=True)
+class SGTSettings:
+    """The sub-goal tree with no agent."""
+
+    kind: Literal["sgt-pg"] = "sgt-pg"
+    checks: Count = 5_000_000
+    """Collision checks to train for."""
+    depth: Annotated[int, Interval(ge=1, le=8)] = 3
+    """Levels, each with a network of its own."""
+    width: Size = 128
+    """Units in each of two hidden layers."""
+    tasks: Size = 16
+    """Tasks in an update."""
+    repeats: Annotated[int, Interval(ge=2, le=1024)] = 10
+    """Top splits sampled for each."""
+    collision: NotNegative = 100.0
+    """What a length in collision costs, where a free one costs 1."""
+    entropy_bonus: NotNegative = 0.5
+    """Weight of the entropy in the loss. The noise that it keeps up is what holds the mean clear of corners."""
+    learning_rate: Rate = 0.005
+    """For Adam."""
+
+
+@dataclass(frozen=True)
+class RRTSettings:
+    """OMPL's RRT*. It learns nothing."""
+
+    kind: Literal["rrt-star"] = "rrt-star"
+    checks: Count = 20_000
+    """Collision checks for each query."""
+    first: bool = False
+    """Stop at the first solution."""
+    reach: Annotated[float, Interval(ge=1, le=200)] = 10.0
+    """The longest motion by which the tree grows."""
+
+
+@dataclass(frozen=True)
+class NEXTSettings:
+    """A tree search guided by a network that sees the map."""
+
+    kind: Literal["next"] = "next"
+    checks: Count = 300_000
+    """Collision checks to train for."""
+    samples: Annotated[int, Interval(ge=1, le=10_000)] = 500
+    """The most for one query."""
+    reach: Positive = 9.0
+    """The step by which the tree grows."""
+    exploration: NotNegative = 8.0
+    """Weight of the bonus for little-known places, in the tree's steps."""
+    problems: Size = 32
+    """Solved side by side between bouts of learning."""
+    updates: Count = 32
+    """In each bout."""
+    learning_rate: Rate = 3e-3
+    """For Adam, at the start of the run."""
+
+
+Baseline = FlatSettings | PPOSettings | SoRBSettings | HRLSettings | SGTSettings | RRTSettings | NEXTSettings
+
+
+def _one_of(own: type, *ours: Any) -> Any:
+    """A part's settings, told apart by `kind`. One with a colon names the user's class."""
+
+    def tag(values: Any) -> str | None:
+        kind = values.get("kind") if isinstance(values, dict) else getattr(values, "kind", None)
+        return "module:name" if ":" in str(kind) else kind
+
+    choices = [Annotated[part, pydantic.Tag(getattr(part, "kind", "module:name"))] for part in (*ours, own)]
+    return pydantic.GetPydanticSchema(
+        lambda _, handler: handler(Annotated[reduce(or_, choices), pydantic.Discriminator(tag)])
+    )
+
+
+COSTS = OutcomeCostSettings, DistanceCostSettings, StepCostSettings
+PLANNERS = LandmarkPlannerSettings, GaussianPlannerSettings
+
+
+@dataclass(frozen=True)
 class Config:
     """Everything that decides a run."""
 
@@ -396,8 +575,10 @@ class Config:
 
     task: str = "maze-point"
     """maze-point, maze-rigid, maze-snake, maze-drive, ant-maze, a Gymnasium id, module:Id or module:function."""
-    method: Literal["copilot"] = "copilot"
-    """The training method."""
+    method: MethodName = "copilot"
+    """Ours, or one of the baselines."""
+    name: str | None = None
+    """What a report calls this method with these settings."""
     preset: Preset = "default"
     """Where the other settings start from: ours, the paper's, or a check that takes seconds."""
     steps: Count | None = None
@@ -416,9 +597,11 @@ class Config:
     """Of the robot, in the map's units: 0.22 for maze-drive and 0 for the point. A body is padded by it."""
     from_run: str | None = None
     """A run whose agent is kept, while the cost and the planner are learned for this map."""
+    collision_query: bool = True
+    """On a maze, whether our method may ask the map about poses and motions."""
     maze_seed: Whole = 0
     """Seed of the generated maze, and of the test tasks in any environment."""
-    env_kwargs: Annotated[str, pydantic.AfterValidator(_json_object)] = "{}"
+    env_kwargs: JsonObject = "{}"
     """Arguments for gymnasium.make or the function, as a JSON object."""
     success_key: str | None = None
     """The key in a step's info that says whether the goal is reached, if not success or is_success."""
@@ -433,19 +616,34 @@ class Config:
     gym: GymSettings = field(default_factory=GymSettings)
     subtask: SubtaskSettings = field(default_factory=SubtaskSettings)
     agent: AgentSettings = field(default_factory=AgentSettings)
-    cost: Annotated[OutcomeCostSettings | DistanceCostSettings | StepCostSettings, pydantic.Discriminator("kind")] = (
-        field(default_factory=OutcomeCostSettings)
-    )
-    planner: Annotated[LandmarkPlannerSettings | GaussianPlannerSettings, pydantic.Discriminator("kind")] = field(
-        default_factory=LandmarkPlannerSettings
-    )
+    cost: Annotated[
+        OutcomeCostSettings | DistanceCostSettings | StepCostSettings | OwnCostSettings,
+        _one_of(OwnCostSettings, *COSTS),
+    ] = field(default_factory=OutcomeCostSettings)
+    planner: Annotated[
+        LandmarkPlannerSettings | GaussianPlannerSettings | OwnPlannerSettings, _one_of(OwnPlannerSettings, *PLANNERS)
+    ] = field(default_factory=LandmarkPlannerSettings)
     curriculum: Annotated[MasterySettings | RoamingSettings | BottomUpSettings, pydantic.Discriminator("kind")] = field(
         default_factory=MasterySettings
     )
+    baseline: Annotated[Baseline, pydantic.Discriminator("kind")] | None = None
+
+    @property
+    def counted(self) -> Literal["env_steps", "collision_checks", "rounds"]:
+        """What the budget is of. The methods that only plan take no steps, and RRT* needs one empty round."""
+        if isinstance(self.baseline, RRTSettings):
+            return "rounds"
+        return "collision_checks" if isinstance(self.baseline, SGTSettings | NEXTSettings) else "env_steps"
 
     @property
     def budget(self) -> int:
-        return self.steps or MAZE_STEPS.get(self.task, 200_000)
+        if isinstance(self.baseline, SGTSettings | NEXTSettings):
+            return self.baseline.checks
+        return 1 if self.counted == "rounds" else self.steps or MAZE_STEPS.get(self.task, 200_000)
+
+    @property
+    def own_parts(self) -> list[str]:
+        return [part.kind for part in (self.planner, self.cost) if ":" in part.kind]
 
 
 def parse(values: dict[str, Any], kind: Any = Config) -> Any:

@@ -2,8 +2,7 @@
 
 import json
 import sys
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,24 +16,24 @@ from subgoal.arenas.maze import MazeArena
 from subgoal.config import DRIVE, MAZE_STEPS, Hardship, parse
 from subgoal.envs.task_files import MOST_TASKS
 from subgoal.errors import InputError
-from subgoal.evaluation import Episode, success_rate
 from subgoal.maps.survey import notes
 from subgoal.outside.contract import Report
 from subgoal.outside.source import Source, name_of, require
 from subgoal.policy import Policy
 from subgoal.presets import configure
 from subgoal.progress import progress_bar
-from subgoal.run import Run
+from subgoal.run import Parts, Run
+from subgoal.scoring import Results, final_results, scored, test_in_training
 from subgoal.storage import RunFolder
 from subgoal.types import Metrics, Mode
 
 OnMetrics = Callable[[Metrics], bool | None]
-Results = dict[str, Any]
 
 
 def train(
     task: Source,
     *,
+    method: str = "copilot",
     preset: str = "default",
     out: str | Path | None = None,
     on_metrics: OnMetrics | None = None,
@@ -47,10 +46,11 @@ def train(
     such as `seed=1, steps=50_000, agent={"width": 64}`. `on_metrics` gets each round's metrics; if it returns True
     the run stops there, and can be resumed.
     """
-    config, report = configure(name_of(task), preset, **settings), Report()
+    config, report = configure(name_of(task), preset, method, **settings), Report()
     folder = RunFolder.unused(out, config.task)
     arena = MazeArena(config) if config.task in MAZE_STEPS else GymArena.measured(config, task, report)
     with Run(folder, config, arena) as run:
+        run.method.init(loop.stream(config, 0))  # a method that cannot run says so before anything is written
         first = None if config.from_run is None else _reused(run, RunFolder.existing(config.from_run))
         arena.create(folder)
         if first:
@@ -77,19 +77,22 @@ def resume(
     *,
     steps: int | None = None,
     env: Source | None = None,
+    parts: Parts = (),
     on_metrics: OnMetrics | None = None,
     progress: bool = True,
 ) -> Results:
     """Goes on from the last checkpoint, then evaluates and draws. `steps` is a new total."""
-    with Run.open(run, env, **({} if steps is None else {"steps": steps})) as opened:
+    with Run.open(run, env, parts, **({} if steps is None else {"steps": steps})) as opened:
+        if steps is not None and opened.config.counted != "env_steps":
+            raise InputError(f"{opened.config.method} takes no steps, so it has no total of them to change")
         if opened.config.budget < (done := max(loop.spent_on(opened.folder).env_steps, opened.arena.first_steps + 1)):
             raise InputError(f"steps is a new total, and {opened.folder.path} has already taken {done:,}")
         return _finish(opened, on_metrics, progress)
 
 
-def load(run: str | Path, *, planner: Mode = "full") -> Policy:
+def load(run: str | Path, *, planner: Mode = "full", parts: Parts = ()) -> Policy:
     """The policy at the last checkpoint. It makes no environment."""
-    return Run.open(run).policy(planner)
+    return Run.open(run, parts=parts).policy(planner)
 
 
 def evaluate(
@@ -100,6 +103,7 @@ def evaluate(
     planner: Mode = "full",
     trajectories: str | Path | None = None,
     env: Source | None = None,
+    parts: Parts = (),
     **hardship: float,
 ) -> Results:
     """Scores the last checkpoint on the run's test tasks or on a file's, and may write every episode as JSON.
@@ -109,54 +113,61 @@ def evaluate(
     added = parse(hardship, Hardship)
     if episodes is not None and not (isinstance(episodes, int) and 1 <= episodes <= MOST_TASKS):
         raise InputError(f"episodes cannot be {episodes!r}: it should be a whole number from 1 to {MOST_TASKS:,}")
-    with Run.open(run, env) as opened, threadpool_limits(1, "blas"):
+    with Run.open(run, env, parts) as opened, threadpool_limits(1, "blas"):
         if added != Hardship() and opened.config.task != DRIVE:
             raise InputError(
                 f"pose_error, delay and boxes are for {DRIVE}, and this run trained on {opened.config.task}"
             )
         file = None if tasks is None else Path(tasks).expanduser()
         target = None if trajectories is None else _trajectory_file(opened, Path(trajectories).expanduser(), file)
-        played = opened.arena.test(opened.policy(planner), episodes, file, added)
+        played, results = scored(opened, planner, episodes, file, added)
     if target:
         rows = [{"success": episode.success} | vars(episode) for episode in played]
         rows = [{name: value for name, value in row.items() if value is not None} for row in rows]
         target.write_text(json.dumps({"episodes": rows}, default=np.ndarray.tolist))
-    return _results(opened, planner, played)
+    return results
 
 
-def show(run: str | Path, *, env: Source | None = None) -> list[Path]:
+def show(run: str | Path, *, env: Source | None = None, parts: Parts = ()) -> list[Path]:
     """Draws the last checkpoint, films a Gymnasium environment if it can render, and returns the files."""
     from subgoal.pictures import draw, film
 
-    with Run.open(run, env) as opened:
+    with Run.open(run, env, parts) as opened:
         return draw(opened) + film(opened)
 
 
 def export(run: str | Path, out: str | Path, *, env: Source | None = None) -> Results:
     """Writes a policy that runs on NumPy and onnxruntime. Raises RunError if its actions differ from the live one's."""
     writing = require("subgoal.exporting.writing")
+    config = RunFolder.existing(run).config()
+    if config.method != "copilot" or config.own_parts:
+        raise InputError("export is for runs of copilot with a planner and a cost model of ours")
     with Run.open(run, env) as opened, threadpool_limits(1, "blas"):
         return writing.write(opened, Path(out).expanduser())
 
 
+def report(
+    runs: Iterable[str | Path] | str | Path, out: str | Path = "report", *, curves: Iterable[str | Path] = ()
+) -> Results:
+    """Writes a page that compares runs, and other libraries' `curves`. A folder stands for all the runs below it."""
+    runs, curves = ([paths] if isinstance(paths, str | Path) else paths for paths in (runs, curves))
+    return require("subgoal.reporting.files").write(runs, curves, Path(out).expanduser())
+
+
 def _reused(run: Run, source: RunFolder) -> dict[str, Any]:
     """A first checkpoint that holds another run's agent. From then on the new run needs nothing of the other."""
-    from subgoal.methods.copilot import CoPilot
-
-    method = CoPilot(run.arena.config, run.arena.world, run.arena.simulator)
+    method = run.method
     state = method.with_agent_of(method.init(loop.stream(run.config, 0)), source.restore)
     return {"spent": loop.Spent(), "weights": method.weights(state), "state": state}
 
 
 def _finish(run: Run, on_metrics: OnMetrics | None, progress: bool) -> Results:
-    from subgoal.methods.copilot import CoPilot
     from subgoal.pictures import draw
 
     config, folder, arena = run.config, run.folder, run.arena
     # NumPy's products are small here, and its idle threads would spin on the cores that JAX needs.
     with folder.locked(), threadpool_limits(1, "blas"):
-        method = CoPilot(arena.config, arena.world, arena.simulator)
-        with progress_bar(config.task, loop.spent_on(folder).env_steps, config.budget, progress) as display:
+        with progress_bar(config, loop.spent_on(folder).of(config), progress) as display:
 
             def on_round(metrics: Metrics) -> bool:
                 arena.keep(folder)
@@ -164,32 +175,19 @@ def _finish(run: Run, on_metrics: OnMetrics | None, progress: bool) -> Results:
                 return bool(on_metrics and on_metrics(metrics))
 
             folder.write_config(config)
-            loop.run(method, config, folder, arena.world.clearance, partial(_test, run), on_round, arena.first_steps)
-        results = _results(run, "full", arena.test(run.policy()))
-        results["success_by_planner"] = {
-            "full": results["success_rate"],
-            "policy": success_rate(arena.score(run.policy("policy"), final=True)),
-            "none": success_rate(arena.score(run.policy("none"), final=True)),
-        }
-        results["example"] = {end: place.tolist() for end, place in arena.example._asdict().items()}
+            loop.run(
+                run.method,
+                config,
+                folder,
+                arena.world.clearance,
+                partial(test_in_training, run),
+                on_round,
+                arena.first_steps,
+            )
+        results = final_results(run)
         folder.write_results(results)
         draw(run)
     return {"run": str(folder.path)} | results
-
-
-def _test(run: Run, weights: Any, env_steps: int) -> Metrics:
-    """A point of the learning curve. It also keeps the tree that the network now proposes for the example task."""
-    network, arena = run.policy("policy", weights), run.arena
-    plan = network.plan_within(arena.interface.task(*arena.example))
-    leaves = plan.waypoints[:-1], plan.waypoints[1:]
-    tree = {
-        "waypoints": arena.interface.outward(plan.waypoints, arena.example.goal),
-        "depths": plan.depths,
-        "steps": network.cost.steps(*leaves),
-        "free": arena.world.clearance(*leaves) > 0,
-    }
-    run.folder.add_tree({"env_steps": env_steps} | {name: values.tolist() for name, values in tree.items()})
-    return {"success_rate": success_rate(arena.score(run.policy("full", weights), final=False))}
 
 
 def _trajectory_file(run: Run, path: Path, tasks: Path | None) -> Path:
@@ -201,21 +199,3 @@ def _trajectory_file(run: Run, path: Path, tasks: Path | None) -> Path:
     if run.folder.owns(path) or (tasks and path.resolve() == tasks.resolve()):
         raise InputError(f"the trajectories would overwrite {path}; choose another name")
     return path
-
-
-def _results(run: Run, planner: Mode, episodes: list[Episode]) -> Results:
-    spent = loop.spent_on(run.folder)
-    lengths = [len(episode.states) - 1 for episode in episodes if episode.success]
-    results: Results = {"success_rate": success_rate(episodes)}
-    if episodes[0].total_reward is not None:
-        results["final_success_rate"] = float(np.mean([bool(episode.final_success) for episode in episodes]))
-        results["mean_return"] = float(np.mean([episode.total_reward or 0 for episode in episodes]))
-    return results | {
-        "episodes": len(episodes),
-        "planner": planner,
-        "outcomes": dict(Counter(episode.outcome for episode in episodes).most_common()),
-        "mean_steps": float(np.mean(lengths)) if lengths else None,
-        "env_steps": spent.env_steps,
-        "collision_checks": spent.collision_checks,
-        "train_seconds": round(spent.train_seconds, 2),
-    }

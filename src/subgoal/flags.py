@@ -13,17 +13,23 @@ from subgoal.errors import InputError
 from subgoal.presets import configure
 
 PARTS = "cost", "planner", "curriculum"
-SWITCH = re.compile(r"--(json|(no-)?free-grey)$")
+SWITCH = re.compile(r"--(json|(no-)?(free-grey|collision-query)|baseline\.(no-)?first)$")
 
 
 def preset_named(flags: list[str]) -> Config:
-    """The task, the preset, a run to reuse and the parts decide which flags exist and their defaults."""
+    """The task, the method, the preset, a run to reuse and the parts decide which flags exist and their defaults."""
     words = [word for flag in flags for word in (flag.split("=", 1) if flag.startswith("--") else [flag])]
     given = dict(pairwise(words))
     loose = (word for before, word in pairwise(["", *words]) if not before.startswith("--") or SWITCH.match(before))
     task = next((word for word in loose if not word.startswith("-")), Config.task)
     parts: Any = {part: {"kind": given[f"--{part}.kind"]} for part in PARTS if f"--{part}.kind" in given}
-    return configure(task, given.get("--preset", Config.preset), from_run=given.get("--from"), **parts)
+    return configure(
+        task,
+        given.get("--preset", Config.preset),
+        given.get("--method", Config.method),
+        from_run=given.get("--from"),
+        **parts,
+    )
 
 
 def parse_flags(command: Any, name: str, flags: list[str], default: Any) -> Any:

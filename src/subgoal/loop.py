@@ -27,6 +27,15 @@ class Spent(NamedTuple):
     collision_checks: int = 0
     train_seconds: float = 0.0
 
+    def of(self, config: Config) -> int:
+        """How much of the budget."""
+        return min(getattr(self, config.counted), config.budget)
+
+
+def finished(folder: RunFolder) -> bool:
+    """Whether a run has spent its budget and been evaluated."""
+    return folder.results() is not None and spent_on(folder).of(config := folder.config()) == config.budget
+
 
 def spent_on(folder: RunFolder) -> Spent:
     return folder.restore("spent", Spent()) if folder.has_checkpoint else Spent()
@@ -37,7 +46,7 @@ def run(
     config: Config,
     folder: RunFolder,
     query: CollisionQuery,
-    test: Callable[[Any, int], Metrics],
+    test: Callable[[Any, Spent], Metrics],
     on_round: Callable[[Metrics], bool],
     first_steps: int,
 ) -> None:
@@ -51,12 +60,12 @@ def run(
     state = folder.restore("state", state) if folder.has_checkpoint else state
     spent = spent._replace(env_steps=max(spent.env_steps, first_steps))
     with folder.log(spent.rounds, spent.env_steps) as log, _deferred_interrupt() as interrupted:
-        while spent.env_steps < config.budget:
+        while spent.of(config) < config.budget:
             before = spent
             try:
                 state, spent, metrics = _round(method, config, query, state, spent)
                 due = _tests_due(config, spent) > _tests_due(config, before) or spent.rounds == 1
-                metrics |= test(method.weights(state), spent.env_steps) if due else {}
+                metrics |= test(method.weights(state), spent) if due else {}
             except SimulatorError:
                 folder.save(spent=spent, weights=method.weights(state), state=state)
                 raise
@@ -75,11 +84,10 @@ def run(
 def _round(
     method: Method, config: Config, query: CollisionQuery, state: Any, spent: Spent
 ) -> tuple[Any, Spent, Metrics]:
-    left, began, calls = config.budget - spent.env_steps, time.monotonic(), query.calls
-    cosine = (1 + math.cos(math.pi * spent.env_steps / config.budget)) / 2
-    now = Round(
-        min(config.round_steps, left), config.final_rate + (1 - config.final_rate) * cosine, left <= config.round_steps
-    )
+    left, began, calls = config.budget - spent.of(config), time.monotonic(), query.calls
+    cosine = (1 + math.cos(math.pi * spent.of(config) / config.budget)) / 2
+    decay, progress = config.final_rate + (1 - config.final_rate) * cosine, spent.of(config) / config.budget
+    now = Round(min(config.round_steps, left), decay, left <= config.round_steps, progress)
     state, steps, metrics = method.improve(state, now, stream(config, spent.rounds + 1))
     if broken := [name for name, value in metrics.items() if not math.isfinite(value)]:
         raise RunError(f"{broken[0]} is not finite after {spent.env_steps + steps:,} steps; try a lower learning rate")
@@ -95,7 +103,7 @@ def stream(config: Config, number: int) -> np.random.Generator:
 
 
 def _tests_due(config: Config, spent: Spent) -> int:
-    return spent.env_steps * config.evaluations // config.budget
+    return spent.of(config) * config.evaluations // config.budget
 
 
 @contextmanager

@@ -27,6 +27,11 @@ def mlp(inputs: int, width: int, outputs: int, rng: np.random.Generator, output_
     return MLP(tuple(weights), tuple(np.zeros(size, np.float32) for _, size in shapes))
 
 
+def log_density(mean: AnyArray, log_std: AnyArray, value: AnyArray) -> AnyArray:
+    spread = (value - mean) * namespace(log_std).exp(-log_std)
+    return (-0.5 * spread**2 - log_std - 0.5 * float(np.log(2 * np.pi))).sum(-1)
+
+
 def gaussian(net: MLP, features: AnyArray) -> tuple[AnyArray, AnyArray]:
     """Reads a network's outputs as means and log deviations."""
     output = net(features)

@@ -1,46 +1,36 @@
 """A trained policy: it plans, follows and plans again, with NumPy and no simulator."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import get_args
+import time
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subgoal.actor import Actor
-from subgoal.config import Config
+from subgoal.config import SubtaskSettings
 from subgoal.drive.interface import DriveInterface
 from subgoal.drive.pilot import Pilot
 from subgoal.errors import InputError
 from subgoal.follower import Follower, Status
 from subgoal.motion import fitting, nearest_free
-from subgoal.parts import Weights, cost_model, planner_for
-from subgoal.types import Control, Interface, Mode, Observation, Plan, Tasks, World
+from subgoal.types import Control, Controller, Cost, Interface, Plan, Planner, Tasks, World
 
 
+@dataclass(eq=False)
 class Policy:
-    def __init__(
-        self,
-        config: Config,
-        world: World,
-        interface: Interface,
-        weights: Weights,
-        planner: Mode = "full",
-        control: Control | None = None,
-    ) -> None:
-        """A `control` takes the place of the actor's weights."""
-        if planner not in get_args(Mode):
-            raise InputError(f"unknown planner {planner!r}; choose from {', '.join(get_args(Mode))}")
-        self.config, self.world, self.interface, self.weights = config, world, interface, weights
-        # The agent alone has nothing to plan again, so a time-out must not make it give up.
-        self._subtask = (
-            replace(config.subtask, patience=2**31)
-            if planner == "none" and not config.subtask.persist
-            else config.subtask
-        )
-        self.cost = cost_model(config, world, weights.cost)
-        self.control = control or self._control
-        self._planner = planner_for(config, world, weights.planner, self.cost, planner)
+    world: World
+    interface: Interface
+    subtask: SubtaskSettings
+    cost: Cost
+    planner: Planner
+    control: Control
+    steering: Callable[[int], Controller] | None = None
+    """Drives a number of robots, for a method that follows no plan."""
+
+    def __post_init__(self) -> None:
+        self.query_seconds: deque[float] = deque(maxlen=1000)
+        self.checks = 0  # of collision, that its planner has made
         self.reset()
 
     def plan(self, start: ArrayLike, goal: ArrayLike) -> Plan:
@@ -83,17 +73,20 @@ class Policy:
     def status(self) -> Status:
         return self._follower.status[0]
 
-    def follower(self, robots: int) -> Follower | Pilot:
+    def follower(self, robots: int) -> Controller:
         """Drives many robots at once, each as `act` would."""
-        follower = Follower(self.world, self._subtask, self._plan, self.control, robots)
+        if self.steering:
+            return self.steering(robots)
+        follower = Follower(self.world, self.subtask, self._plan, self.control, robots)
         return Pilot(follower, self.interface.drive) if isinstance(self.interface, DriveInterface) else follower
-
-    def _control(self, seen: Observation, waypoint: np.ndarray, noise: np.ndarray) -> np.ndarray:
-        return self.interface.actions(Actor(self.config.agent, self.world, self.weights.actor)(seen, waypoint, noise))
 
     def _plan(self, start: np.ndarray, goal: np.ndarray, missed: np.ndarray) -> Plan:
         """A robot that is told that it overlaps a wall has an error in its pose, and plans from just beside it."""
         if not len(fitting(self.world, goal, self.world.tolerance / 2)):
             return Plan.failed("goal_in_wall", self.world.space)
         beside = nearest_free(self.world, start, 1.5 * self.world.tolerance) if self.world.sight else start[None]
-        return self._planner(beside[0] if len(beside) else start, goal, missed)
+        began, calls = time.perf_counter(), self.world.clearance.calls
+        plan = self.planner(beside[0] if len(beside) else start, goal, missed)
+        self.query_seconds.append(time.perf_counter() - began)
+        self.checks += self.world.clearance.calls - calls
+        return plan

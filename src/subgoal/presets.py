@@ -4,8 +4,9 @@ import json
 import os
 from dataclasses import asdict, replace
 from operator import attrgetter
-from typing import Any
+from typing import Any, cast
 
+from subgoal.catalogue import METHODS
 from subgoal.config import (
     ANT_MAZE,
     DRIVE,
@@ -18,6 +19,7 @@ from subgoal.config import (
     LandmarkPlannerSettings,
     MasterySettings,
     MazeSettings,
+    MethodName,
     OutcomeCostSettings,
     RoamingSettings,
     StepCostSettings,
@@ -117,6 +119,10 @@ GYM_PRESETS: dict[str, Config] = {
 }
 
 
+SMOKE_BASELINES: dict[str, Any] = {"robots": 4, "episode": 40, "states": 50, "checks": 500, "depth": 2, "width": 16}
+SMOKE_BASELINES |= {"samples": 40, "problems": 8, "updates": 2}
+
+
 def preset_for(task: str, name: str) -> Config:
     if name not in PRESETS:
         raise InputError(f"unknown preset {name!r}; choose from {', '.join(PRESETS)}")
@@ -142,6 +148,8 @@ def _for_driving(preset: Config) -> Config:
 
 def reusing(preset: Config, source: Config) -> Config:
     """For a new map: the source's robot and agent, which learns no more, and a short run of nothing but lessons."""
+    if source.baseline or preset.baseline:
+        raise InputError("--from is for runs of copilot")
     if source.task != preset.task:
         raise InputError(f"--from needs a run of the same robot, and that one is of {source.task}")
     if source.task not in MAZE_STEPS or source.agent.view not in ("local", "facing"):
@@ -153,40 +161,93 @@ def reusing(preset: Config, source: Config) -> Config:
     return replace(preset, agent=agent, curriculum=curriculum, steps=steps, evaluations=2, **kept)
 
 
-def configure(task: str, preset: str = "default", **settings: Any) -> Config:
+def for_method(preset: Config, method: str) -> Config:
+    """A baseline keeps the preset's budget, network size and updates per step."""
+    if method not in METHODS:
+        raise InputError(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
+    entry, task = METHODS[method], preset.task
+    if entry.baseline is None:
+        return preset
+    if entry.agent is None and (task not in MAZE_STEPS or task == DRIVE):
+        raise InputError(
+            f"{method} needs a collision query and a robot that can follow any straight line; {task} is not such"
+        )
+    if task == DRIVE:
+        raise InputError(f"{method} does not know how to stop and turn at a goal, which {DRIVE} asks for; use copilot")
+    if preset.preset == "paper":
+        raise InputError(f"the paper preset is CO-PILOT's; for its network, give {method} --agent.width 256")
+    small = SMOKE_BASELINES if preset.preset == "smoke" else {}
+    baseline: Any = replace(
+        entry.baseline, **{name: value for name, value in small.items() if hasattr(entry.baseline, name)}
+    )
+    return replace(
+        preset, method=cast(MethodName, method), baseline=baseline, agent=replace(preset.agent, **entry.agent or {})
+    )
+
+
+def configure(task: str, preset: str = "default", method: str = "copilot", **settings: Any) -> Config:
     """A preset with some settings changed. Those of a section come as a dict: `agent={"width": 64}`."""
-    base = preset_for(task, preset)
+    base = for_method(preset_for(task, preset), method)
     if settings.get("from_run") is not None:
         base = reusing(base, RunFolder.existing(settings["from_run"]).config())
     values = asdict(base)
-    if isinstance(settings.get("env_kwargs"), dict):
-        try:
-            settings["env_kwargs"] = json.dumps(settings["env_kwargs"])
-        except TypeError as error:
-            raise InputError(
-                f"env_kwargs are stored as JSON ({error}); pass a function that makes the environment"
-            ) from None
+    if "env_kwargs" in settings:
+        settings["env_kwargs"] = _as_json("env_kwargs", settings["env_kwargs"])
     for name, value in settings.items():
         section = values.get(name)
         value = os.fspath(value) if isinstance(value, os.PathLike) else value
+        if name in ("cost", "planner"):
+            value = _part(value)
         if isinstance(section, dict) and isinstance(value, dict):
             kind = value.get("kind", section.get("kind"))
-            kept = section if kind == section.get("kind") else ("margin", "squeeze") * (kind == "distance")
+            kept = section if kind == section.get("kind") else ("margin", "squeeze") * (kind != "steps")
             value = {field: section[field] for field in kept if field in section} | value
         values[name] = value
     config = parse(values)
-    for name in _foreign(task):
-        if attrgetter(name)(config) != attrgetter(name)(base):
-            raise InputError(f"the {name} setting does not apply to {task}")
+    for owner, names in ((task, _foreign(task)), (method, _unused_by(method))):
+        for name in names:
+            if attrgetter(name)(config) != attrgetter(name)(base):
+                raise InputError(f"the {name} setting does not apply to {owner}")
     if config.agent.view == "facing" and task != DRIVE:
         raise InputError(f"agent.view cannot be 'facing': that is for {DRIVE}")
     return config
 
 
+def _part(value: Any) -> Any:
+    """A planner or a cost model may also be given by its kind alone, or by the user's class."""
+    fields = dict(value) if isinstance(value, dict) else {"kind": value}
+    if isinstance(kind := fields.get("kind"), type):
+        if "<locals>" in kind.__qualname__:
+            raise InputError(f"{kind.__name__} must be defined at the top level of a module, so that a run can name it")
+        fields["kind"] = f"{kind.__module__}:{kind.__qualname__}"
+    return fields | ({"options": _as_json("options", fields["options"])} if "options" in fields else {})
+
+
+def _as_json(name: str, value: Any) -> Any:
+    try:
+        return json.dumps(value) if isinstance(value, dict) else value
+    except TypeError as error:
+        raise InputError(f"{name} are stored as JSON ({error}); pass a function or a class that holds them") from None
+
+
+def _unused_by(method: str) -> list[str]:
+    if (entry := METHODS[method]).baseline is None:
+        return ["baseline"]
+    return [
+        "cost",
+        "planner",
+        "curriculum",
+        "from_run",
+        "collision_query",
+        "baseline.kind",
+        *["agent"] * (entry.agent is None),
+    ]
+
+
 def _foreign(task: str) -> list[str]:
     """The settings that mean nothing for a task."""
     if task not in MAZE_STEPS:
-        return ["maze", "drive", "resolution", "keepout", "free_grey", "radius"]
+        return ["maze", "drive", "resolution", "keepout", "free_grey", "radius", "collision_query"]
     of_sliders = (
         "step",
         "tolerance",
@@ -201,5 +262,5 @@ def _foreign(task: str) -> list[str]:
         "gym",
         "env_kwargs",
         "success_key",
-        *([f"maze.{name}" for name in of_sliders] if task == DRIVE else ["drive"]),
+        *(["collision_query", *(f"maze.{name}" for name in of_sliders)] if task == DRIVE else ["drive"]),
     ]

@@ -6,14 +6,16 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 
+from subgoal.config import Config
 from subgoal.types import Metrics
 
 
 @contextmanager
-def progress_bar(task: str, done: int, budget: int, shown: bool) -> Iterator[Callable[[Metrics], None]]:
+def progress_bar(config: Config, done: int, shown: bool) -> Iterator[Callable[[Metrics], None]]:
     """Gives a function to call with each round's metrics. Where there is no terminal it prints a line for each test."""
+    task, budget, unit = config.task, config.budget, config.counted.rpartition("_")[2]
     console = Console(stderr=True, quiet=not shown, highlight=False, markup=False, emoji=False)
-    steps = TextColumn("{task.completed:,.0f}/{task.total:,.0f} steps  success {task.fields[success]}")
+    steps = TextColumn("{task.completed:,.0f}/{task.total:,.0f} " + unit + "  success {task.fields[success]}")
     columns = (
         TextColumn("{task.description}", markup=False),
         BarColumn(),
@@ -26,12 +28,12 @@ def progress_bar(task: str, done: int, budget: int, shown: bool) -> Iterator[Cal
         line = bar.add_task(task, total=budget, completed=done, success="–")
 
         def show(metrics: Metrics) -> None:
-            bar.update(line, completed=metrics["env_steps"])
+            bar.update(line, completed=metrics[config.counted])
             if "success_rate" in metrics:
                 bar.update(line, success=f"{metrics['success_rate']:.0%}")
                 if not console.is_terminal:
                     left = bar.tasks[0].time_remaining
-                    text = f"{metrics['env_steps']:,}/{budget:,} steps  success {metrics['success_rate']:.0%}"
+                    text = f"{metrics[config.counted]:,}/{budget:,} {unit}  success {metrics['success_rate']:.0%}"
                     console.print(f"{task}  {text}" + (f"  {left:.0f} s left" if left else ""))
 
         yield show

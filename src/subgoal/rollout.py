@@ -40,6 +40,11 @@ class Robots:
             contact_at=np.full(count, -1),
         )
 
+    @property
+    def episode_numbers(self) -> np.ndarray:
+        """No two robots share one."""
+        return self.episode * len(self.busy) + np.arange(len(self.busy))
+
     def restart(self, which: np.ndarray, seen: Observation) -> None:
         self.seen = Observation(*(column.copy() for column in self.seen))
         for column, values in zip(self.seen, seen, strict=True):
@@ -80,6 +85,21 @@ def collect(
     rng: np.random.Generator,
 ) -> tuple[Transitions, Attempts]:
     """Moves the robots for `steps` steps in all, or until `direct` leaves them all waiting."""
+    transitions, episodes, attempts = gather(simulator, world, settings, robots, direct, actor, steps, rng)
+    return by_episode(transitions, episodes), attempts
+
+
+def gather(
+    simulator: Simulator,
+    world: World,
+    settings: SubtaskSettings,
+    robots: Robots,
+    direct: Callable[[Robots], None],
+    actor: Callable[[Observation, np.ndarray], np.ndarray],
+    steps: int,
+    rng: np.random.Generator,
+) -> tuple[Transitions, np.ndarray, Attempts]:
+    """The same, with the steps in the order of time, and the number of each one's episode."""
     empty = no_experience(world)
     transitions, attempts, episodes = [empty[0]], [empty[1]], [np.zeros(0, int)]
     while steps:
@@ -89,12 +109,12 @@ def collect(
         if not len(moving):
             break
         steps -= len(moving)
-        episodes.append(robots.episode[moving] * len(robots.busy) + moving)
+        episodes.append(robots.episode_numbers[moving])
         transitions.append(_step(simulator, robots, actor(robots.seen, robots.course.waypoint), moving, rng))
         reached, late = robots.course.outcome(world, settings, robots.seen.pose)
         ended = moving[(reached | late)[moving] | transitions[-1].failed]
         attempts.append(_close(robots, ended, reached[ended]))
-    return _by_episode(join(transitions), np.concatenate(episodes)), join(attempts)
+    return join(transitions), np.concatenate(episodes), join(attempts)
 
 
 def _step(
@@ -125,7 +145,7 @@ def _close(robots: Robots, ended: np.ndarray, reached: np.ndarray) -> Attempts:
     )
 
 
-def _by_episode(transitions: Transitions, episodes: np.ndarray) -> Transitions:
+def by_episode(transitions: Transitions, episodes: np.ndarray) -> Transitions:
     """Puts each episode's steps next to each other, so that hindsight can look ahead."""
     order = np.argsort(episodes, kind="stable")
     later = episodes[order].searchsorted(episodes[order], "right") - 1 - np.arange(len(order))

@@ -1,18 +1,27 @@
 """A run, opened: its folder, its arena and its latest policy."""
 
+import sys
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
-from subgoal import parts
+import numpy as np
+
 from subgoal.arenas.gym import GymArena
 from subgoal.arenas.maze import MazeArena
+from subgoal.catalogue import METHODS
 from subgoal.config import MAZE_STEPS, Config, parse
 from subgoal.errors import InputError
-from subgoal.outside.source import Source
+from subgoal.outside.source import Source, name_of, require
+from subgoal.parts import policy_of, untrained
 from subgoal.policy import Policy
 from subgoal.storage import RunFolder
 from subgoal.types import Mode
+
+Parts = Iterable[str | type]
+"""The user's own planner and cost model, as classes or as module:name."""
 
 
 @dataclass(frozen=True)
@@ -22,21 +31,51 @@ class Run:
     """As stored. The arena's also has what was measured."""
     arena: MazeArena | GymArena
 
+    def __post_init__(self) -> None:
+        if self.config.own_parts and "" not in sys.path:
+            sys.path.append("")  # a part's module may be a file in the working folder
+
     @classmethod
-    def open(cls, path: str | Path, env: Source | None = None, **changes: Any) -> "Run":
+    def open(cls, path: str | Path, env: Source | None = None, parts: Parts = (), **changes: Any) -> "Run":
         folder = RunFolder.existing(path)
         config = parse(asdict(folder.config()) | changes)
+        if set(config.own_parts) - set(map(name_of, [parts] if isinstance(parts, str | type) else parts)):
+            names = " ".join(config.own_parts)
+            raise InputError(
+                f"this run trained with your own code; name it again with --parts {names} (parts= in Python)"
+            )
         if config.task not in MAZE_STEPS:
             return cls(folder, config, GymArena.stored(folder, config, env))
         if env is not None:
             raise InputError(f"--env is for Gymnasium environments, and this run trained on {config.task}")
         return cls(folder, config, MazeArena(config, folder.map()))
 
+    @cached_property
+    def method(self) -> Any:
+        """A `Method`, and unless it is ours a `BaselineMethod`. Making it imports JAX."""
+        entry = METHODS[self.config.method]
+        return getattr(require(entry.module), entry.name)(self.arena)
+
+    @property
+    def modes(self) -> tuple[Mode, ...]:
+        return get_args(Mode) if self.config.baseline is None else ("full",)
+
+    def weights(self) -> Any:
+        """The last checkpoint's."""
+        if self.config.baseline is None:
+            return self.folder.restore("weights", untrained(self.arena.config, self.arena.world))
+        return self.folder.restore("weights", self.method.untrained(np.random.default_rng(0)))
+
     def policy(self, planner: Mode = "full", weights: Any = None) -> Policy:
         """With the given weights, or the last checkpoint's."""
-        config, world = self.arena.config, self.arena.world
-        weights = weights or self.folder.restore("weights", parts.untrained(config, world))
-        return Policy(config, world, self.arena.interface, weights, planner)
+        if planner not in self.modes:
+            raise InputError(
+                f"unknown planner {planner!r} for {self.config.method}; choose from {', '.join(self.modes)}"
+            )
+        weights, arena = self.weights() if weights is None else weights, self.arena
+        if self.config.baseline is None:
+            return policy_of(arena.config, arena.world, arena.interface, weights, planner)
+        return self.method.policy(weights)
 
     def __enter__(self) -> "Run":
         return self

@@ -9,7 +9,7 @@ import platform
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from importlib.metadata import packages_distributions, version
 from pathlib import Path
@@ -20,7 +20,7 @@ import numpy as np
 
 from subgoal import checkpoint
 from subgoal.config import Config, parse
-from subgoal.errors import InputError
+from subgoal.errors import InputError, RunError
 from subgoal.maps.occupancy import Map
 from subgoal.types import Metrics
 
@@ -172,6 +172,37 @@ class RunFolder:
     def add_tree(self, tree: dict[str, Any]) -> None:
         (self.path / "trees").mkdir(exist_ok=True)
         write_atomically(self.path / "trees" / f"{tree['env_steps']:010}.json", json.dumps(tree).encode())
+
+    def results(self) -> dict[str, Any] | None:
+        """The final evaluation, unless the run has trained on since."""
+        if not (self.path / "results.json").exists() or not self.has_checkpoint:
+            return None
+        results = self._read("results.json")
+        return results if results.get("rounds") == self.restore("spent.rounds", 0) else None
+
+    def snapshot(self) -> dict[str, bytes]:
+        """Every file, while a trainer may be at work. The checkpoint comes first, so the logs reach as far."""
+        files = {}
+        for path in sorted(self.path.rglob("*"), key=lambda path: path != self._checkpoint):
+            with suppress(FileNotFoundError):
+                if path.is_file() and path.suffix != ".partial" and path.name != ".lock":
+                    files[path.relative_to(self.path).as_posix()] = path.read_bytes()
+        return files
+
+    def receive(self, files: dict[str, bytes]) -> None:
+        """Writes a snapshot. What marks a run as begun, saved and finished comes last, in that order."""
+        marks = ["", "config.json", "checkpoint.safetensors", "results.json"]
+        for name in sorted(files, key=lambda name: marks.index(name) if name in marks else 0):
+            if not (path := self.path / name).resolve().is_relative_to(self.path.resolve()):
+                raise RunError(f"a worker sent {name!r}, which lies outside the run")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(path, files[name])
+
+    def clear_false_start(self) -> None:
+        """Removes what `create` had written, if it was killed before it could write the config."""
+        for name in () if self.exists else ("versions.json", "map.safetensors", "environment.json", "config.json"):
+            for path in (self.path / name, self.path / f"{name}.partial"):
+                path.unlink(missing_ok=True)
 
     def write_results(self, results: dict[str, Any]) -> None:
         write_atomically(self.path / "results.json", _json(results))

@@ -1,12 +1,13 @@
 """The values and interfaces through which the parts know each other."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from subgoal.config import Config
 from subgoal.space import AnyArray, Space
 
 Metrics = dict[str, float]
@@ -75,6 +76,7 @@ class Round(NamedTuple):
     steps: int  # the most that it may take
     decay: float  # factor on every learning rate
     last: bool
+    progress: float = 0.0  # share of the budget that is spent
 
 
 class Lesson(NamedTuple):
@@ -148,6 +150,9 @@ class World:
     def mapped(self) -> bool:
         return not isinstance(self.clearance, NoMap)
 
+    def unmapped(self) -> "World":
+        return replace(self, clearance=NoMap(), sight=0.0)
+
 
 class Interface(Protocol):
     """Translates between an environment's own values and a `World`'s."""
@@ -182,6 +187,9 @@ class Simulator(Protocol):
     def start(self, tasks: Tasks, robots: np.ndarray) -> Observation:
         """Puts the robots with these numbers at the starts of tasks that `draw` gave."""
 
+    def reset(self, robots: np.ndarray, rng: np.random.Generator) -> Observation:
+        """Starts new episodes, on tasks of the simulator's choice."""
+
     def step(self, seen: Observation, action: np.ndarray, moving: np.ndarray, rng: np.random.Generator) -> Step:
         """Moves the robots with these numbers. The others stay as they are."""
 
@@ -211,6 +219,40 @@ class Control(Protocol):
         """The agent's actions, in the environment's units. They are its likeliest where the normal `noise` is zero."""
 
 
+class Controller(Protocol):
+    """Drives a batch of robots to their goals."""
+
+    status: np.ndarray
+
+    def act(self, seen: Observation, active: np.ndarray) -> np.ndarray:
+        """The environment's actions."""
+
+
+class Arena(Protocol):
+    """An environment as a method is given it. Its simulator is made on first use, so that a policy loads without."""
+
+    config: Config
+    world: World
+
+    @property
+    def interface(self) -> Interface: ...
+
+    @property
+    def maze(self) -> Any:
+        """The robot on its map, or None."""
+
+    @property
+    def simulator(self) -> Simulator: ...
+
+    @property
+    def goal_size(self) -> int:
+        """Of the goals in training."""
+
+    @property
+    def step_limit(self) -> int | None:
+        """After which the simulator ends an episode by itself, if it does."""
+
+
 class Method(Protocol):
     """What the loop trains. Its state is a tree of arrays and numbers, and all that it keeps between rounds."""
 
@@ -221,3 +263,10 @@ class Method(Protocol):
 
     def weights(self, state: Any) -> Any:
         """The part of the state that a policy needs."""
+
+
+class BaselineMethod(Method, Protocol):
+    def untrained(self, rng: np.random.Generator) -> Any:
+        """Weights of the right structure, for a checkpoint to fill."""
+
+    def policy(self, weights: Any) -> Any: ...

@@ -6,6 +6,7 @@ import shapely
 
 import subgoal
 from subgoal.cli import main
+from subgoal.run import Run
 
 HEADER = "start_x,start_y,start_heading,goal_x,goal_y,goal_heading\n"
 ROOMS = shapely.box(5000.5, 300.5, 5003.5, 303.5), shapely.box(5000.5, 303.6, 5003.5, 306.6)
@@ -75,7 +76,7 @@ def test_a_reused_agent_is_kept_and_drives_on_a_new_map_at_once(driven, hook_map
     assert main(["train", "maze-drive", *flags.split(), "--out", str(tmp_path / "new")]) == 0
     (tmp_path / "old").unlink()
     assert subgoal.resume(tmp_path / "new", steps=3300, progress=False)["success_rate"] >= 0.7
-    old, new = (subgoal.load(run).weights.actor.weights for run in (driven, tmp_path / "new"))
+    old, new = (Run.open(run).weights().actor.weights for run in (driven, tmp_path / "new"))
     assert all(map(np.array_equal, old, new))
 
 
@@ -95,5 +96,5 @@ def test_a_resumed_run_ends_like_an_unbroken_one(office, tmp_path):
             "maze-drive", preset="smoke", out=tmp_path / name, on_metrics=on_metrics, maze={"step_limit": 5}, **office
         )
     subgoal.resume(tmp_path / "broken")
-    whole, broken = (subgoal.load(tmp_path / name).weights.actor.weights for name in ("whole", "broken"))
+    whole, broken = (Run.open(tmp_path / name).weights().actor.weights for name in ("whole", "broken"))
     assert all(map(np.array_equal, whole, broken))

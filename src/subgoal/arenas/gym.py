@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pydantic
@@ -36,6 +37,7 @@ class GymArena:
         self.config, self.measures, self.walls, self._source = _with_measures(config, measures), measures, walls, source
         self.interface, self.first_steps, self._given = GymInterface(measures), measures.env_steps, config
         self.maze = None if walls is None else maze_of(Config(), Map(walls.astype(np.uint8)))
+        self.goal_size, self.step_limit = self.interface.space.size, measures.step_limit
         self.world = self.interface.world(NoMap() if self.maze is None else AntClearance(self.maze, measures))
 
     @classmethod
@@ -148,4 +150,6 @@ def _with_measures(config: Config, measures: Measures) -> Config:
     passing = config.subtask.passing * (1.5 if measures.action_share < 1 else 1)
     subtask = replace(config.subtask, patience=measures.patience, passing=passing)
     curriculum = replace(config.curriculum, robots=measures.instances)
-    return replace(config, planner=planner, subtask=subtask, curriculum=curriculum)
+    baseline: Any = config.baseline
+    baseline = baseline and replace(baseline, robots=measures.instances)
+    return replace(config, planner=planner, subtask=subtask, curriculum=curriculum, baseline=baseline)

@@ -33,11 +33,14 @@ class MazeArena:
     """Its simulators import JAX, which planning and acting do without, so they are made on first use."""
 
     first_steps = 0
+    step_limit = None
 
     def __init__(self, config: Config, stored: Map | None = None) -> None:
         self.config, self.maze = config, maze_of(config, stored)
         self.drive = Drive(self.maze, config.drive) if config.task == DRIVE else None
         self.world = (self.drive or self.maze).world
+        self.world = self.world if config.collision_query else self.world.unmapped()
+        self.goal_size = 2 if self.drive else self.maze.goal_size
         self.interface: Interface = DriveInterface(self.drive) if self.drive else MazeInterface(self.maze)
         self.source = TaskSource(self.maze, config.maze_seed)
 

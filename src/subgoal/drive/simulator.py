@@ -30,6 +30,9 @@ class DriveSimulator:
         senses = self.drive.senses(state, self.drive.scan(state, self.drive.maze.map.blocked))
         return Observation(tasks.start.copy(), senses, tasks.goal.copy())
 
+    def reset(self, robots: np.ndarray, rng: np.random.Generator) -> Observation:
+        return self.start(self.draw(len(robots), rng), robots)
+
     def step(self, seen: Observation, action: np.ndarray, moving: np.ndarray, rng: np.random.Generator) -> Step:
         drive = self.drive
         state = np.concatenate([seen.pose, seen.senses[:, :1], seen.senses[:, 1:3] * drive.limits], 1)

@@ -34,6 +34,9 @@ class MazeSimulator:
             tasks.start.copy(), centred(self.maze.sense(tasks.start, self.maze.map.blocked)), tasks.goal.copy()
         )
 
+    def reset(self, robots: np.ndarray, rng: np.random.Generator) -> Observation:
+        return self.start(self.draw(len(robots), rng), robots)
+
     def step(self, seen: Observation, action: np.ndarray, moving: np.ndarray, rng: np.random.Generator) -> Step:
         pose, ranges, contact = map(np.asarray, self._step(seen.pose, action))
         after = Observation(seen.pose.copy(), seen.senses.copy(), seen.goal)

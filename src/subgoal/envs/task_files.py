@@ -11,10 +11,10 @@ from subgoal.envs.maze import Maze
 from subgoal.envs.tasks import TaskSource
 from subgoal.errors import InputError
 from subgoal.maps.text import read_lines
+from subgoal.tables import Lines, Table
 from subgoal.types import Tasks
 
 MOST_TASKS = 100_000
-Lines = list[tuple[int, str]]
 Row = tuple[int, list[float], list[float]]
 """A line's number, its start and its goal."""
 
@@ -51,45 +51,20 @@ def _scenario(lines: Lines, maze: Maze) -> Iterator[Row]:
 
 
 def _table(lines: Lines, maze: Maze) -> Iterator[Row]:
-    first, delimiter, header = _header(lines)
-    columns = [_columns(header, end, maze.space.names) for end in ("start", "goal")]
-    reader = csv.reader((line + "\n" for _, line in lines[first + 1 :]), delimiter=delimiter, skipinitialspace=True)
-    for cells in reader:
-        number = lines[first + reader.line_num][0]
-        if any(cell.strip() for cell in cells[len(header) :]):
-            raise InputError(f"line {number}: {len(cells)} values, but the header has {len(header)}")
-        if any(cell.strip() for cell in cells):
-            named = dict(zip(header, cells, strict=False))
-            start, goal = ([_number(named.get(name, ""), name, number) for name in names] for names in columns)
-            yield number, start, goal
+    if (table := Table.find(lines, "start_x")) is None:
+        raise InputError("expected a MovingAI scenario, or a CSV with the header start_x,start_y,goal_x,goal_y")
+    columns = [_columns(table, end, maze.space.names) for end in ("start", "goal")]
+    for row in table.rows():
+        start, goal = ([row.number(name) for name in names] for names in columns)
+        yield row.line, start, goal
 
 
-def _header(lines: Lines) -> tuple[int, str, list[str]]:
-    """Finds the header below any title: its place, its delimiter, and its names in plain form."""
-    for place, (_, line) in enumerate(lines[:20]):
-        for delimiter in ",;\t|":
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            names = [re.sub(r"[\s_-]+", "_", cell.strip().lower()) for cell in cells]
-            if "start_x" in names:
-                return place, delimiter, names
-    raise InputError("expected a MovingAI scenario, or a CSV with the header start_x,start_y,goal_x,goal_y")
-
-
-def _columns(header: list[str], end: str, coordinates: tuple[str, ...]) -> list[str]:
+def _columns(table: Table, end: str, coordinates: tuple[str, ...]) -> list[str]:
     """The columns of a start or a goal: a position, or if any angle is given, a whole pose."""
     names = [f"{end}_{coordinate}" for coordinate in coordinates]
-    names = names if any(name in header for name in names[2:]) else names[:2]
-    for name in names:
-        if header.count(name) != 1:
-            raise InputError(f"the header must have the column {name} once, not {header.count(name)} times")
+    names = names if any(name in table.header for name in names[2:]) else names[:2]
+    table.require(names)
     return names
-
-
-def _number(cell: str, name: str, line: int) -> float:
-    try:
-        return float(cell.replace(",", ".").replace("−", "-"))  # a comma is never taken for a thousands separator
-    except ValueError:
-        raise InputError(f"line {line}: {name} is {cell.strip()!r}, which is not a number") from None
 
 
 def _checked(row: Row, source: TaskSource) -> tuple[np.ndarray, np.ndarray]:

@@ -32,6 +32,7 @@ class TaskSource:
         """Uniform over the pairs that can be joined and are not solved at the start. More tasks extend fewer."""
         rng, world = np.random.default_rng([self.seed, SPLITS[split]]), self.maze.world
         found: list[Tasks] = []
+        calls = world.clearance.calls
         while (total := sum(len(tasks.start) for tasks in found)) < count:
             if len(found) >= 20 + 20 * total:
                 raise InputError("the map has too little connected room for this robot to be given a task")
@@ -41,6 +42,7 @@ class TaskSource:
             apart = world.space.distance(start, goal[:, : self.maze.goal_size if self.maze.body.length else 2])
             apart = apart > world.tolerance
             found.append(take(Tasks(start, goal[:, : self.maze.goal_size]), apart & self.joined(start, goal)))
+        world.clearance.calls = calls  # no method made these checks
         return take(join(found), slice(count))
 
     def joined(self, start: np.ndarray, goal: np.ndarray) -> np.ndarray:

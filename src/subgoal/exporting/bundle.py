@@ -4,6 +4,8 @@ They must therefore run on Python 3.10 and NumPy 1, import names and not modules
 """
 
 import ast
+import re
+from collections import Counter
 from importlib.resources import files
 
 REPLACED = {"subgoal.search": "subgoal.exporting.search"}
@@ -31,5 +33,8 @@ def bundle(root: str = "subgoal.exporting.runner") -> str:
         bodies[module] = f"# {module}: {summary.splitlines()[0]}\n\n{body}"
         return summary
 
-    top = [f'"""{take_in(root)}\n"""\n', *sorted(imports), "", *(f"{name} = SimpleNamespace" for name in sorted(plain))]
+    summary = take_in(root)
+    names = Counter(re.findall(r"^(?:def |class )?(\w+)(?:\(|:| =)", "\n".join(bodies.values()), re.MULTILINE))
+    assert max(names.values()) == 1, f"two bundled modules define {names.most_common(1)[0][0]}"
+    top = [f'"""{summary}\n"""\n', *sorted(imports), "", *(f"{name} = SimpleNamespace" for name in sorted(plain))]
     return "\n\n\n".join(["\n".join(top), *bodies.values()]) + "\n"

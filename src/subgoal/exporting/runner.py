@@ -32,11 +32,10 @@ from subgoal.maps.occupancy import Map
 from subgoal.networks import MLP
 from subgoal.outside.ant_walls import AntClearance
 from subgoal.outside.interface import GymInterface
-from subgoal.parts import Weights
+from subgoal.parts import Weights, policy_of
 from subgoal.planners.cost import StepCostWeights
 from subgoal.planners.landmark import LandmarkWeights
 from subgoal.planners.roadmap import Roadmap
-from subgoal.policy import Policy
 from subgoal.types import Interface, NoMap, Observation, Plan, World
 
 EXPORT_FORMAT = 1
@@ -59,7 +58,7 @@ class Runner:
         with np.load(self.folder / "planner.npz") as arrays:
             world, self._interface = _surroundings(manifest, arrays)
             weights = _weights(manifest.config, arrays)
-        self._policy = Policy(manifest.config, world, self._interface, weights, "full", self._control)
+        self._policy = policy_of(manifest.config, world, self._interface, weights, "full", self._control)
 
     @property
     def status(self) -> Status:
@@ -132,7 +131,7 @@ def _surroundings(manifest: Any, arrays: Mapping[str, np.ndarray]) -> tuple[Worl
     if config.task == "maze-drive":
         drive = Drive(maze, config.drive)
         return drive.world, DriveInterface(drive)
-    return maze.world, MazeInterface(maze)
+    return maze.world if config.collision_query else maze.world.unmapped(), MazeInterface(maze)
 
 
 def _weights(config: Any, arrays: Mapping[str, np.ndarray]) -> Weights:

@@ -20,6 +20,7 @@ from subgoal.exporting.bundle import bundle
 from subgoal.exporting.graph import trace
 from subgoal.exporting.runner import AGREEMENT, EXPORT_FORMAT, PARTS_OF_AN_OBSERVATION
 from subgoal.outside.source import make_one
+from subgoal.parts import Weights
 from subgoal.policy import Policy
 from subgoal.run import Run
 from subgoal.space import AnyArray
@@ -45,7 +46,7 @@ def write(run: Run, out: Path) -> dict[str, Any]:
         (draft / "manifest.json").write_text(json.dumps(manifest, indent=2) + "\n", "utf-8")
         (draft / "policy.onnx").write_bytes(model)
         (draft / "runner.py").write_text(bundle(), "utf-8")
-        np.savez_compressed(draft / "planner.npz", allow_pickle=False, **_arrays(arena, policy))
+        np.savez_compressed(draft / "planner.npz", allow_pickle=False, **_arrays(arena, run.weights()))
         np.savez_compressed(draft / "episodes.npz", allow_pickle=False, **steps)
         difference = runpy.run_path(str(draft / "runner.py"))["Runner"](draft).replay()
         if not difference <= AGREEMENT:
@@ -88,8 +89,8 @@ def _model(arena: MazeArena | GymArena, policy: Policy, steps: dict[str, np.ndar
     return trace(act, widths, "action")
 
 
-def _arrays(arena: MazeArena | GymArena, policy: Policy) -> dict[str, np.ndarray]:
-    arrays = checkpoint.flatten(cost=policy.weights.cost, planner=policy.weights.planner)
+def _arrays(arena: MazeArena | GymArena, weights: Weights) -> dict[str, np.ndarray]:
+    arrays = checkpoint.flatten(cost=weights.cost, planner=weights.planner)
     if arena.maze is None:
         return arrays
     return arrays | checkpoint.flatten(field=arena.maze.field) | {"map.cells": arena.maze.map.cells}

@@ -1,6 +1,7 @@
 """Fitting the cost models to the agent's attempts."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import equinox as eqx
 import jax
@@ -8,7 +9,7 @@ import numpy as np
 import optax
 
 from subgoal.config import DistanceCostSettings, OutcomeCostSettings, StepCostSettings
-from subgoal.learners.optim import Learner, fit, learner, on_host
+from subgoal.learners.optim import fit, learner, on_host
 from subgoal.networks import MLP
 from subgoal.planners.cost import (
     UNIT,
@@ -25,7 +26,7 @@ from subgoal.types import Attempts, Lesson, Metrics, World
 
 
 class CostState(eqx.Module):
-    net: Learner[MLP]
+    net: Any
     attempts: Replay[Attempts]
     stage: float
 
@@ -81,7 +82,7 @@ class Recorder:
     world: World
 
     def init(self, rng: np.random.Generator) -> CostState:
-        return CostState(learner(MLP((), ())), Replay(no_experience(self.world)[1], 0), 0.0)
+        return CostState((), Replay(no_experience(self.world)[1], 0), 0.0)
 
     def weights(self, state: CostState) -> tuple[()]:
         return ()

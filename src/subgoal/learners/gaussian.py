@@ -10,10 +10,10 @@ import numpy as np
 
 from subgoal.config import GaussianPlannerSettings
 from subgoal.learners.optim import Learner, fit, learner, on_host
-from subgoal.networks import MLP, gaussian
+from subgoal.networks import MLP, gaussian, log_density
 from subgoal.planners import tree
 from subgoal.planners.gaussian import GaussianPlanner
-from subgoal.space import AnyArray
+from subgoal.space import AnyArray, namespace
 from subgoal.types import Cost, Experience, Lesson, Metrics, World
 
 
@@ -26,9 +26,7 @@ class Trees(NamedTuple):
 
 def log_policy(net: MLP, left: AnyArray, right: AnyArray, offset: AnyArray) -> AnyArray:
     """log π_p of a midpoint, given the features of its two ends."""
-    xp = net.weights[0].__array_namespace__()
-    mean, log_std = gaussian(net, xp.concatenate([left, right], -1))
-    return (-0.5 * ((offset - mean) * xp.exp(-log_std)) ** 2 - log_std - 0.5 * float(np.log(2 * np.pi))).sum(-1)
+    return log_density(*gaussian(net, namespace(net.weights[0]).concatenate([left, right], -1)), offset)
 
 
 def advantages(costs: AnyArray) -> AnyArray:

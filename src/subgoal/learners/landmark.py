@@ -122,7 +122,7 @@ class LandmarkLearner:
         roadmap = witness.reviewed(roadmap, world, experience).priced(cost)
         roadmap = roadmap if world.mapped else witness.wary(roadmap, world.space, settings)
         metrics: Metrics = {"landmarks": len(roadmap.landmarks)}
-        if not len(roadmap.pairs):
+        if not len(roadmap.pairs) or not settings.updates:
             return PlannerState(state.net, roadmap), metrics
         net, metrics["planner_loss"] = self._learn(state.net, roadmap, decay, rng)
         return PlannerState(net, roadmap), metrics

@@ -1,9 +1,9 @@
 """Goal-conditioned soft actor-critic (Eq. 1–4), with hindsight."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import equinox as eqx
 import jax
@@ -75,11 +75,11 @@ def critic_loss(critics: Critics, batch: Batch, target: jax.Array, settings: Age
 
 
 def actor_loss(
-    actor: MLP, networks: Networks, features: jax.Array, noise: jax.Array, settings: AgentSettings
+    actor: MLP, networks: Networks, features: jax.Array, noise: jax.Array, settings: AgentSettings, value: Any = values
 ) -> jax.Array:
     action, log_density = sample_action(actor, features, noise)
-    value = values(networks.critics.model, features, action, settings).min(0)
-    return (jnp.exp(networks.log_temperature.model) * log_density - value).mean()
+    worth = value(networks.critics.model, features, action, settings).min(0)
+    return (jnp.exp(networks.log_temperature.model) * log_density - worth).mean()
 
 
 def temperature_loss(log_temperature: jax.Array, log_density: jax.Array, entropy: float) -> jax.Array:
@@ -96,26 +96,46 @@ def update_critics(
     return Networks(networks.actor, critics, networks.log_temperature, targets, networks.average_actor), loss
 
 
-def update_actor(networks: Networks, batch: Batch, rate: AnyArray, settings: AgentSettings) -> Networks:
+def update_actor(
+    networks: Networks, batch: Batch, rate: AnyArray, settings: AgentSettings, value: Any = values
+) -> Networks:
     noise = batch.next_noise[::-1]  # as good as fresh: it pairs each row with another row's noise
     log_density = sample_action(networks.actor.model, batch.features, noise)[1]
-    actor, _ = descend(networks.actor, rate, actor_loss, networks, batch.features, noise, settings)
+    actor, _ = descend(networks.actor, rate, actor_loss, networks, batch.features, noise, settings, value)
     entropy = settings.entropy * noise.shape[-1]
     log_temperature, _ = descend(networks.log_temperature, rate, temperature_loss, log_density, entropy)
     average = optax.incremental_update(actor.model, networks.average_actor, settings.average_rate)
     return Networks(actor, networks.critics, log_temperature, networks.targets, average)
 
 
-@eqx.filter_jit
-def update(networks: Networks, batches: Batch, rate: AnyArray, settings: AgentSettings) -> tuple[Networks, jax.Array]:
+def cycles(
+    critic_step: Any, actor_step: Any, networks: Networks, batches: Batch, rate: AnyArray, settings: AgentSettings
+) -> tuple[Networks, jax.Array]:
     """The batches' first axes are actor updates, and the critic updates before each."""
 
     def cycle(networks: Networks, batches: Batch) -> tuple[Networks, jax.Array]:
-        networks, losses = jax.lax.scan(partial(update_critics, rate=rate, settings=settings), networks, batches)
-        return update_actor(networks, take(batches, -1), rate, settings), losses
+        networks, losses = jax.lax.scan(partial(critic_step, rate=rate, settings=settings), networks, batches)
+        return actor_step(networks, take(batches, -1), rate, settings), losses
 
     networks, losses = jax.lax.scan(cycle, networks, batches)
     return networks, losses.mean()
+
+
+update = eqx.filter_jit(partial(cycles, update_critics, update_actor))
+
+
+def rewards(
+    settings: AgentSettings, subtask: SubtaskSettings, world: World, rows: Transitions, waypoint: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """What each step earns on the way to a waypoint (Eq. 6), and whether it ends the sub-task for good."""
+    radius = min(settings.precision * subtask.arrival * world.tolerance, settings.widest)
+    distance = world.space.distance(rows.next_pose, waypoint)
+    arrived = (distance <= radius) & ~rows.contact
+    reward = settings.step_reward + settings.contact_reward * rows.contact
+    reward += settings.task_reward * rows.worth * arrived + rows.penalty
+    reward += settings.progress_reward * world.pace * (world.space.distance(rows.pose, waypoint) - distance)
+    reward -= settings.effort_cost * (rows.action**2).mean(-1)
+    return reward.astype(np.float32), rows.failed | arrived
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,18 +143,20 @@ class SAC:
     settings: AgentSettings
     subtask: SubtaskSettings
     world: World
+    update: Any = field(default_factory=lambda: update)
 
-    def init(self, rng: np.random.Generator) -> AgentState:
+    def init(self, rng: np.random.Generator, critics: Critics = ()) -> AgentState:
         settings, world = self.settings, self.world
         actor = Actor.init(settings, world, rng)
-        critics = tuple(mlp(view_size(settings, world) + world.actions, settings.width, 1, rng) for _ in range(2))
+        critics = critics or tuple(
+            mlp(view_size(settings, world) + world.actions, settings.width, 1, rng) for _ in range(2)
+        )
         log_temperature = np.array(np.log(settings.temperature), np.float32)
         networks = Networks(learner(actor), learner(critics), learner(log_temperature), critics, actor)
         return AgentState(networks, Replay(no_experience(world)[0], 0), 0)
 
     def explorer(self, state: AgentState, rng: np.random.Generator) -> Callable[[Observation, np.ndarray], np.ndarray]:
-        actor, size = Actor(self.settings, self.world, on_host(state.networks.actor.model)), self.world.actions
-        return lambda seen, waypoint: actor(seen, waypoint, rng.standard_normal((len(waypoint), size), np.float32))
+        return Actor(self.settings, self.world, on_host(state.networks.actor.model)).sampling(rng)
 
     def weights(self, state: AgentState) -> MLP:
         return on_host(state.networks.average_actor)
@@ -149,32 +171,26 @@ class SAC:
         for _ in range(calls):
             batches = self.batches(replay, (CYCLES, settings.actor_every, settings.batch), rng)
             jax.block_until_ready(networks)  # drawing overlaps one call, and no more batches than that pile up
-            networks, loss = update(networks, batches, rate, settings)
+            networks, loss = self.update(networks, batches, rate, settings)
             losses.append(loss)
         metrics = {"temperature": float(np.exp(networks.log_temperature.model))}
         metrics |= {"critic_loss": float(np.mean(losses))} if losses else {}
         return AgentState(networks, replay, state.updates + calls * per_call), metrics
 
     def batches(self, replay: Replay[Transitions], shape: tuple[int, ...], rng: np.random.Generator) -> Batch:
-        """Draws transitions, swaps some waypoints for poses reached soon after, and pays the sparse reward (Eq. 6)."""
+        """Draws transitions, swaps some waypoints for poses reached soon after, and pays their rewards."""
         settings, world = self.settings, self.world
         slots = replay.draw(shape, rng)
         rows = take(replay.rows, slots)
         ahead = rng.integers(np.minimum(rows.later + 1, self.subtask.patience))
         hindsight = rng.random((*shape, 1)) < settings.hindsight
         waypoint = np.where(hindsight, replay.rows.next_pose[(slots + ahead) % replay.room], rows.waypoint)
-        radius = min(settings.precision * self.subtask.arrival * world.tolerance, settings.widest)
-        distance = world.space.distance(rows.next_pose, waypoint)
-        arrived = (distance <= radius) & ~rows.contact
-        reward = settings.step_reward + settings.contact_reward * rows.contact
-        reward += settings.task_reward * rows.worth * arrived + rows.penalty
-        reward += settings.progress_reward * world.pace * (world.space.distance(rows.pose, waypoint) - distance)
-        reward -= settings.effort_cost * (rows.action**2).mean(-1)
+        reward, terminated = rewards(settings, self.subtask, world, rows, waypoint)
         return Batch(
             view(settings, world, rows.pose, rows.senses, waypoint),
             rows.action,
-            reward.astype(np.float32),
+            reward,
             view(settings, world, rows.next_pose, rows.next_senses, waypoint),
-            rows.failed | arrived,
+            terminated,
             rng.standard_normal(rows.action.shape, np.float32),
         )

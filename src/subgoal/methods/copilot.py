@@ -10,18 +10,18 @@ import jax
 import numpy as np
 
 from subgoal import parts
-from subgoal.config import Config
 from subgoal.errors import InputError
 from subgoal.learners.cost import CostState, OutcomeCostLearner, Recorder, StepCostLearner
 from subgoal.learners.gaussian import GaussianLearner
 from subgoal.learners.landmark import LandmarkLearner
+from subgoal.learners.own import OwnCostLearner, OwnPlannerLearner
 from subgoal.learners.sac import SAC, AgentState
 from subgoal.methods.bottom_up import BottomUp
 from subgoal.methods.mastery import Mastery
 from subgoal.methods.roaming import Roaming
 from subgoal.replay import take
 from subgoal.rollout import Robots, collect
-from subgoal.types import Cost, Experience, Lesson, Metrics, Round, Simulator, World
+from subgoal.types import Arena, Cost, Experience, Lesson, Metrics, Round
 
 COST_LEARNERS: dict[str, Any] = {"outcome": OutcomeCostLearner, "steps": StepCostLearner, "distance": Recorder}
 PLANNER_LEARNERS: dict[str, Any] = {"landmarks": LandmarkLearner, "gaussian": GaussianLearner}
@@ -39,15 +39,14 @@ class CoPilotState(eqx.Module):
 
 @dataclass(eq=False)
 class CoPilot:
-    config: Config
-    world: World
-    simulator: Simulator
+    arena: Arena
 
     def __post_init__(self) -> None:
-        config, world = self.config, self.world
+        config, world = self.arena.config, self.arena.world
+        self.config, self.world, self.simulator = config, world, self.arena.simulator
         self.agent = SAC(config.agent, config.subtask, world)
-        self.cost = COST_LEARNERS[config.cost.kind](config.cost, world)
-        self.planner = PLANNER_LEARNERS[config.planner.kind](config.planner, world)
+        self.cost = COST_LEARNERS.get(config.cost.kind, OwnCostLearner)(config.cost, world)
+        self.planner = PLANNER_LEARNERS.get(config.planner.kind, OwnPlannerLearner)(config.planner, world)
         self.curriculum = CURRICULA[config.curriculum.kind](config.curriculum, config.subtask, world, self.simulator)
 
     def init(self, rng: np.random.Generator) -> CoPilotState:

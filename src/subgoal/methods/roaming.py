@@ -8,17 +8,12 @@ import numpy as np
 from subgoal.config import RoamingSettings, SubtaskSettings
 from subgoal.methods.ladder import EXPLORING, Ladder, LadderState
 from subgoal.rollout import Robots, blank
-from subgoal.types import Lesson, Metrics, Observation, Planner, Simulator, World
+from subgoal.types import Lesson, Metrics, Planner, Simulator, World
 
 MOST_MISSES = 2
 """Time-outs after which a journey is given up."""
 MOST_STALLS = 3
 """Sub-tasks in a row that leave a robot where it was, after which it is reset. It has probably fallen."""
-
-
-class Resettable(Simulator, Protocol):
-    def reset(self, robots: np.ndarray, rng: np.random.Generator) -> Observation:
-        """Starts new episodes, on tasks of the simulator's choice."""
 
 
 class Guide(Planner, Protocol):
@@ -39,9 +34,7 @@ class RoamingState:
 class Roaming:
     """An episode is a journey to the simulator's goal, then random nearby goals and journeys to little-known places."""
 
-    def __init__(
-        self, settings: RoamingSettings, subtask: SubtaskSettings, world: World, simulator: Resettable
-    ) -> None:
+    def __init__(self, settings: RoamingSettings, subtask: SubtaskSettings, world: World, simulator: Simulator) -> None:
         self.settings, self.subtask, self.world, self.simulator = settings, subtask, world, simulator
         self.ladder = Ladder(settings, subtask, world)
 

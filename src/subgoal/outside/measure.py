@@ -164,7 +164,7 @@ def _sense_scales(observation: np.ndarray, ignored: np.ndarray, settings: GymSet
 
 def _instances(subject: Subject, config: Config) -> int:
     """As many as the curriculum wants, unless the environment cannot be made twice."""
-    wanted = config.gym.instances or config.curriculum.robots
+    wanted = config.gym.instances or getattr(config.baseline or config.curriculum, "robots", 1)
     if wanted == 1:
         return 1
     try:

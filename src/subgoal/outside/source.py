@@ -21,6 +21,7 @@ Maker = Callable[..., gymnasium.Env]
 Source = str | Maker
 
 EXTRAS = {"gymnasium_robotics": "robotics", "mujoco": "mujoco", "onnx": "export", "onnxruntime": "export"}
+EXTRAS |= {"ompl": "ompl", "ray": "ray", "rliable": "report", "jinja2": "report"}
 """Modules that an extra of ours installs."""
 KNOWN_REGISTRIES = "gymnasium_robotics", "highway_env"
 """Imported, if installed, for an id that is not registered. The list is fixed, so a run cannot choose an import."""

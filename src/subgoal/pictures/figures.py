@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
+from subgoal.config import Config
 from subgoal.envs.maze import Maze
 from subgoal.envs.render import FLOOR, GOAL, ROBOT, START, TRAIL, WAYPOINT
 from subgoal.envs.render import backdrop as map_image
@@ -25,13 +26,18 @@ LAYERS = (2, 3, 4, None)
 """The layers drawn; None is the leaves."""
 
 
-def curve(task: str, metrics: list[Metrics]) -> Figure:
+def curve(config: Config, metrics: list[Metrics]) -> Figure:
     figure = Figure((6.4, 3.6), layout="constrained")
     axes = figure.subplots()
-    tests = np.array([(row["env_steps"], row["success_rate"]) for row in metrics if "success_rate" in row])
+    tests = np.array([(row[config.counted], row["success_rate"]) for row in metrics if "success_rate" in row])
     axes.plot(*tests.reshape(-1, 2).T, "o-", color=ROBOT, clip_on=False)
-    axes.set_title(task, parse_math=False, pad=12)
-    axes.set(xlabel="environment steps", ylabel="success on unseen tasks", xlim=(0, None), ylim=(0, 1))
+    axes.set_title(config.task, parse_math=False, pad=12)
+    axes.set(
+        xlabel=config.counted.replace("env", "environment").replace("_", " "),
+        ylabel="success on unseen tasks",
+        xlim=(0, None),
+        ylim=(0, 1),
+    )
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.spines[["top", "right"]].set_visible(False)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from subgoal.config import DistanceCostSettings, OutcomeCostSettings, StepCostSettings
+from subgoal.config import DistanceCostSettings, OutcomeCostSettings, OwnCostSettings, StepCostSettings
 from subgoal.networks import MLP, mlp
 from subgoal.space import Space
 from subgoal.types import World
@@ -26,7 +26,9 @@ def least_steps(space: Space, start: np.ndarray, end: np.ndarray) -> np.ndarray:
     return abs(space.offset(start, end)).max(-1)
 
 
-def wall_charge(settings: OutcomeCostSettings | DistanceCostSettings, clearance: np.ndarray) -> np.ndarray:
+def wall_charge(
+    settings: OutcomeCostSettings | DistanceCostSettings | OwnCostSettings, clearance: np.ndarray
+) -> np.ndarray:
     return np.where(clearance > 0, settings.squeeze * np.maximum(1 - clearance / settings.margin, 0), np.inf)
 
 

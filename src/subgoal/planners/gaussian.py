@@ -15,6 +15,11 @@ OFFSET_UNIT = 0.25
 """An offset of 1 moves the midpoint by this share of its sub-task's length."""
 
 
+def midpoint(space: Space, start: np.ndarray, end: np.ndarray, offset: np.ndarray) -> np.ndarray:
+    unit = OFFSET_UNIT * space.distance(start, end)[..., None] * space.step
+    return space.confine(start + space.difference(start, end) / 2 + offset * unit)
+
+
 @dataclass(frozen=True, eq=False)
 class GaussianPlanner:
     settings: GaussianPlannerSettings
@@ -46,5 +51,4 @@ class GaussianPlanner:
         offset, log_std = gaussian(self.net, pair_features(space, start, end))
         if self.rng is not None:
             offset = offset + np.exp(log_std) * self.rng.standard_normal(offset.shape, np.float32)
-        unit = OFFSET_UNIT * space.distance(start, end)[..., None] * space.step
-        return space.confine(start + space.difference(start, end) / 2 + offset * unit), offset
+        return midpoint(space, start, end, offset), offset

@@ -1,0 +1,42 @@
+"""A cost model and a planner of your own, in plain NumPy.
+
+subgoal train maze-point --cost.kind own_parts:Pace --planner.kind own_parts:Detour
+"""
+
+import numpy as np
+
+
+class Pace:
+    """Distance, times the steps that the agent has lately needed for each unit of it."""
+
+    def __init__(self, world):
+        self.space = world.space
+
+    def init(self, rng):
+        return {"pace": np.array(1.0)}
+
+    def learn(self, state, attempts, rng):
+        covered = self.space.distance(attempts.pose, attempts.end)
+        return {"pace": attempts.steps.sum() / max(covered.sum(), 1.0)}
+
+    def cost(self, state, start, end):
+        return state["pace"] * self.space.distance(start, end)
+
+
+class Detour:
+    """Goes by way of the one visited pose that makes the task cheapest."""
+
+    def __init__(self, world, places=100):
+        self.size, self.places = world.space.size, places
+
+    def init(self, rng):
+        return {"poses": np.zeros((0, self.size), np.float32)}
+
+    def learn(self, state, cost, tasks, experience, rng):
+        return {"poses": rng.permutation(experience.poses)[: self.places]}
+
+    def plan(self, state, cost, start, goal):
+        middles = np.vstack([state["poses"], (start + goal) / 2])
+        starts, goals = np.broadcast_to(start, middles.shape), np.broadcast_to(goal, middles.shape)
+        costs = cost(starts, middles) ** 2 + cost(middles, goals) ** 2
+        return middles[[costs.argmin()]] if np.isfinite(costs).any() else None

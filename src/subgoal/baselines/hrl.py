@@ -1,0 +1,137 @@
+"""Hierarchical RL (Hejna et al. 2020): a low-level agent learns to reach offsets, then a high-level one picks them."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from subgoal.actor import Actor
+from subgoal.baselines.acting import steered, to_the_goal
+from subgoal.baselines.episodes import Crew, Episodes
+from subgoal.catalogue import TO_THE_GOAL
+from subgoal.config import HRLSettings
+from subgoal.learners.sac import SAC, AgentState
+from subgoal.networks import MLP
+from subgoal.policy import Policy
+from subgoal.rollout import by_episode
+from subgoal.types import Arena, Metrics, Observation, Round, Simulator, Step, Tasks
+
+
+class HRLState(NamedTuple):
+    low: AgentState
+    low_crew: Crew
+    high: AgentState
+    high_crew: Crew
+
+
+class HRLWeights(NamedTuple):
+    low: MLP
+    high: MLP
+
+
+@dataclass(eq=False)
+class Options:
+    """The simulator as the high level knows it. An action is an offset, which the low level pursues for some steps."""
+
+    simulator: Simulator
+    low: Actor
+    reach: float
+    every: int
+    left: int
+    """Of the simulator's own steps."""
+
+    def step(self, seen: Observation, action: np.ndarray, moving: np.ndarray, rng: np.random.Generator) -> Step:
+        world, count = self.low.world, len(action)
+        waypoint = world.space.confine(seen.pose + self.reach * action * world.space.step)
+        contact, failed, penalty = np.zeros(count, bool), np.zeros(count, bool), np.zeros(count, np.float32)
+        away = world.space.distance(seen.pose, seen.goal) > world.tolerance
+        for _ in range(self.every):
+            if not len(moving := moving[: self.left]):
+                break
+            step = self.simulator.step(
+                seen, self.low(seen, waypoint, np.zeros((count, world.actions), np.float32)), moving, rng
+            )
+            seen, self.left = step.seen, self.left - len(moving)
+            contact[moving] |= step.contact[moving]
+            failed[moving] |= step.failed[moving]
+            penalty[moving] += step.penalty[moving] / self.every
+            arrived = away & (world.space.distance(seen.pose, seen.goal) <= world.tolerance)
+            moving = moving[~(arrived | self.over(count))[moving]]
+        return Step(seen, contact, failed, penalty)
+
+    def draw(self, count: int, rng: np.random.Generator) -> Tasks:
+        return self.simulator.draw(count, rng)
+
+    def start(self, tasks: Tasks, robots: np.ndarray) -> Observation:
+        return self.simulator.start(tasks, robots)
+
+    def reset(self, robots: np.ndarray, rng: np.random.Generator) -> Observation:
+        return self.simulator.reset(robots, rng)
+
+    def over(self, robots: int) -> np.ndarray:
+        return self.simulator.over(robots)
+
+
+class HRL:
+    def __init__(self, arena: Arena) -> None:
+        assert isinstance(arena.config.baseline, HRLSettings)
+        self.arena, self.settings, config, world = arena, arena.config.baseline, arena.config, arena.world
+        self.every = round(self.settings.every * world.pace)
+        self.low = SAC(config.agent, replace(config.subtask, passing=0.0), world)
+        own: Any = {"discount": self.settings.discount, "hindsight": self.settings.hindsight}
+        own |= {
+            "updates_per_step": config.agent.updates_per_step * self.every,
+            "contact_reward": config.agent.contact_reward / 5,
+        }
+        choices = -(-(arena.step_limit or self.settings.episode) // self.every)
+        above = replace(world, actions=world.space.size)
+        self.high = SAC(replace(config.agent, **TO_THE_GOAL | own), to_the_goal(config.subtask, choices), above)
+
+    def init(self, rng: np.random.Generator) -> HRLState:
+        sizes = self.settings.robots, self.arena.goal_size
+        low_crew, high_crew = self._practice().init(*sizes), self._journeys(self.arena.simulator).init(*sizes)
+        return HRLState(self.low.init(rng), low_crew, self.high.init(rng), high_crew)
+
+    def improve(self, state: HRLState, now: Round, rng: np.random.Generator) -> tuple[HRLState, int, Metrics]:
+        """Steps of both stages count."""
+        if now.progress < self.settings.low_share and not state.high_crew.robots.episode.any():
+            steps = self._practice().run(state.low_crew, self.low.explorer(state.low, rng), now.steps, rng)
+            low, metrics = self.low.improve(
+                state.low, by_episode(*steps), 1 - 0.9 * now.progress / self.settings.low_share, rng
+            )
+            return state._replace(low=low), now.steps, metrics
+        frozen = Actor(self.low.settings, self.low.world, self.low.weights(state.low))
+        options = Options(self.arena.simulator, frozen, self.settings.reach, self.every, now.steps)
+        high, crew, explorer = state.high, state.high_crew, self.high.explorer(state.high, rng)
+        while options.left:
+            crew, choices = self._journeys(options).whole(crew, explorer, -(-options.left // self.every), rng)
+            high, metrics = self.high.improve(high, choices, now.decay, rng)
+        return state._replace(high=high, high_crew=crew), now.steps, metrics
+
+    def weights(self, state: HRLState) -> HRLWeights:
+        return HRLWeights(self.low.weights(state.low), self.high.weights(state.high))
+
+    def untrained(self, rng: np.random.Generator) -> HRLWeights:
+        return HRLWeights(*(Actor.init(level.settings, level.world, rng) for level in (self.low, self.high)))
+
+    def policy(self, weights: HRLWeights) -> Policy:
+        space, high = self.arena.world.space, Actor(self.high.settings, self.high.world, weights.high)
+
+        def choose(seen: Observation) -> np.ndarray:
+            action = high(seen, space.completed(seen.goal, seen.pose), np.zeros_like(seen.pose))
+            return space.confine(seen.pose + self.settings.reach * action * space.step)
+
+        return steered(self.arena, weights.low, choose, self.every)
+
+    def _practice(self) -> Episodes:
+        world, lifetime = self.arena.world, None if self.arena.step_limit else self.settings.episode // 4
+
+        def aim(seen: Observation, rng: np.random.Generator) -> np.ndarray:
+            offset = self.settings.reach * (2 * rng.random(seen.pose.shape, np.float32) - 1)
+            return world.space.confine(seen.pose + offset * world.space.step)
+
+        return Episodes(world, self.arena.simulator, self.low.subtask, lifetime, aim)
+
+    def _journeys(self, simulator: Simulator) -> Episodes:
+        subtask = self.high.subtask
+        return Episodes(self.high.world, simulator, subtask, None if self.arena.step_limit else subtask.patience)

@@ -1,0 +1,1 @@
+"""Tables, figures and a page that compare runs. They are made from run folders alone."""
