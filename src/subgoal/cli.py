@@ -3,10 +3,9 @@
 import contextlib
 import json
 import math
-import shlex
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -24,6 +23,7 @@ from subgoal.run import Run
 from subgoal.storage import RunFolder
 from subgoal.sweeping import driver
 from subgoal.types import Mode
+from subgoal.wording import digits, own_flags, quoted, report_training, spent
 
 
 @dataclass(frozen=True)
@@ -42,10 +42,10 @@ class Train(Config):
     def __call__(self) -> None:
         settings = {name: value for name, value in asdict(self).items() if name not in ("out", "json")}
         out = RunFolder.unused(self.out, self.task).path
-        own = _own_flags(self.task if ":" in self.task else None, self.own_parts)
+        own = own_flags(self.task if ":" in self.task else None, self.own_parts)
         with _resumable(out, own), _quiet():
             results = experiment.train(out=out, **settings)
-        _report_training(results, own, self.json)
+        report_training(results, own, self.json)
 
 
 @dataclass(frozen=True)
@@ -64,10 +64,10 @@ class Resume:
     """Print the results as one JSON object."""
 
     def __call__(self) -> None:
-        own = _own_flags(self.env, self.parts)
+        own = own_flags(self.env, self.parts)
         with _resumable(self.run, own), _quiet():
             results = experiment.resume(self.run, steps=self.steps, env=self.env, parts=self.parts)
-        _report_training(results, own, self.json)
+        report_training(results, own, self.json)
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Eval(Hardship):
             results = experiment.evaluate(**{name: value for name, value in vars(self).items() if name != "json"})
         outcomes = ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in results["outcomes"].items())
         text = f"Success {results['success_rate']:.1%} on {results['episodes']} tasks with --planner {self.planner}"
-        print(json.dumps(results) if self.json else f"{text} ({outcomes}).\n{_spent(results)}")
+        print(json.dumps(results) if self.json else f"{text} ({outcomes}).\n{spent(results)}")
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ class Plan:
     def __call__(self) -> None:
         run = Run.open(self.run, parts=self.parts)
         plan = run.policy(self.planner).plan(self.start, self.goal)
-        waypoints = [[_digits(value) for value in waypoint] for waypoint in plan.waypoints]
+        waypoints = [[digits(value) for value in waypoint] for waypoint in plan.waypoints]
         if self.json:
             cost = plan.cost if math.isfinite(plan.cost) else None
             print(
@@ -254,7 +254,7 @@ class Sweep:
             result = driver.sweep(self.file, out=self.out, workers=self.workers, ray=self.ray)
         counts = Counter(run["status"] for run in result["runs"])
         text = f"{counts['done']} done, {counts['skipped']} finished before, {counts['failed']} failed."
-        print(json.dumps(result) if self.json else f"{text} Next:\n  subgoal report {_quoted(Path(result['out']))}")
+        print(json.dumps(result) if self.json else f"{text} Next:\n  subgoal report {quoted(Path(result['out']))}")
         if counts["failed"]:
             raise RunError(
                 f"{counts['failed']} of {len(result['runs'])} runs failed; the same command tries them again"
@@ -322,7 +322,7 @@ def _quiet() -> contextlib.AbstractContextManager[Any]:
 
 @contextlib.contextmanager
 def _resumable(run: Path, own: tuple[str, str]) -> Iterator[None]:
-    again = f"To go on: subgoal resume {_quoted(run)}{''.join(own)}"
+    again = f"To go on: subgoal resume {quoted(run)}{''.join(own)}"
     try:
         yield
     except SimulatorError as error:
@@ -331,47 +331,3 @@ def _resumable(run: Path, own: tuple[str, str]) -> Iterator[None]:
         if RunFolder(run).exists:
             print(f"Interrupted. {again}", file=sys.stderr)
         raise
-
-
-def _digits(value: np.floating) -> float:
-    """The fewest that a 32-bit number needs. In a map's own frame it is wider, but no more precise."""
-    return float(str(value)) if value.dtype == np.float32 else round(float(value), 6)
-
-
-def _own_flags(env: str | None, parts: Sequence[str]) -> tuple[str, str]:
-    """Those that name the user's code again."""
-    return f" --env {shlex.quote(env)}" if env else "", f" --parts {shlex.join(parts)}" if parts else ""
-
-
-def _quoted(run: Path) -> str:
-    return shlex.quote(f"./{run}" if str(run).startswith("-") else str(run))
-
-
-def _spent(results: experiment.Results) -> str:
-    if "mean_return" in results:
-        text = "Success at the last step {final_success_rate:.0%}; mean return {mean_return:.4g}.\n"
-        return (text + "Training took {env_steps:,} steps and {train_seconds:.0f} s.").format(**results)
-    return "Training took {env_steps:,} steps, {collision_checks:,} collision checks and {train_seconds:.0f} s.".format(
-        **results
-    )
-
-
-def _report_training(results: experiment.Results, own: tuple[str, str], as_json: bool) -> None:
-    if as_json:
-        print(json.dumps(results))
-        return
-    folder, success = RunFolder(Path(results["run"])), results["success_by_planner"]
-    run, (start, goal) = (
-        _quoted(folder.path),
-        (" ".join(f"{x:.9g}" if abs(x) > 1e3 else f"{x:g}" for x in end) for end in results["example"].values()),
-    )
-    ways = {"full": "planner with search", "policy": "planner network", "none": "agent alone"}
-    lines = [f"  {share:4.0%}  {ways[mode]:21}(--planner {mode})" for mode, share in success.items()]
-    print(f"\nSuccess on {results['episodes']} unseen tasks:", *lines if len(lines) > 1 else [lines[0][:6]], sep="\n")
-    print(f"""{_spent(results)}
-
-The run is in {folder.path}, and its pictures are in {folder.pictures}. Next:
-  subgoal eval {run}{"".join(own)} --episodes 500
-  subgoal plan {run}{own[1]} --start {start} --goal {goal}""")
-    if results["env_steps"]:
-        print(f"  subgoal resume {run}{''.join(own)} --steps {2 * results['env_steps']}")

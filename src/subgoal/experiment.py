@@ -23,7 +23,7 @@ from subgoal.policy import Policy
 from subgoal.presets import configure
 from subgoal.progress import progress_bar
 from subgoal.run import Parts, Run
-from subgoal.scoring import Results, final_results, scored, test_in_training
+from subgoal.scoring import Results, curve_point, final_results, scored
 from subgoal.storage import RunFolder
 from subgoal.types import Metrics, Mode
 
@@ -51,11 +51,10 @@ def train(
     arena = MazeArena(config) if config.task in MAZE_STEPS else GymArena.measured(config, task, report)
     with Run(folder, config, arena) as run:
         run.method.init(loop.stream(config, 0))  # a method that cannot run says so before anything is written
-        first = None if config.from_run is None else _reused(run, RunFolder.existing(config.from_run))
+        _reused(run)  # so does an agent that does not fit
         arena.create(folder)
-        if first:
-            folder.save(**first)
-        for line in report.lines() + (notes(arena.maze.map) if arena.maze else []) if progress else []:
+        lines = report.lines() + (notes(arena.maze.map) if arena.maze else [])
+        for line in lines if progress else []:
             print(line, file=sys.stderr)
         return _finish(run, on_metrics, progress)
 
@@ -154,9 +153,11 @@ def report(
     return require("subgoal.reporting.files").write(runs, curves, Path(out).expanduser())
 
 
-def _reused(run: Run, source: RunFolder) -> dict[str, Any]:
-    """A first checkpoint that holds another run's agent. From then on the new run needs nothing of the other."""
-    method = run.method
+def _reused(run: Run) -> dict[str, Any] | None:
+    """A first checkpoint that holds another run's agent, if one is due. From then on the other run is not needed."""
+    if run.config.from_run is None or run.folder.has_checkpoint:
+        return None
+    method, source = run.method, RunFolder.existing(run.config.from_run)
     state = method.with_agent_of(method.init(loop.stream(run.config, 0)), source.restore)
     return {"spent": loop.Spent(), "weights": method.weights(state), "state": state}
 
@@ -167,6 +168,8 @@ def _finish(run: Run, on_metrics: OnMetrics | None, progress: bool) -> Results:
     config, folder, arena = run.config, run.folder, run.arena
     # NumPy's products are small here, and its idle threads would spin on the cores that JAX needs.
     with folder.locked(), threadpool_limits(1, "blas"):
+        if first := _reused(run):
+            folder.save(**first)
         with progress_bar(config, loop.spent_on(folder).of(config), progress) as display:
 
             def on_round(metrics: Metrics) -> bool:
@@ -175,15 +178,8 @@ def _finish(run: Run, on_metrics: OnMetrics | None, progress: bool) -> Results:
                 return bool(on_metrics and on_metrics(metrics))
 
             folder.write_config(config)
-            loop.run(
-                run.method,
-                config,
-                folder,
-                arena.world.clearance,
-                partial(test_in_training, run),
-                on_round,
-                arena.first_steps,
-            )
+            test = partial(curve_point, run)
+            loop.run(run.method, config, folder, arena.world.clearance, test, on_round, arena.first_steps)
         results = final_results(run)
         folder.write_results(results)
         draw(run)

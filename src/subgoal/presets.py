@@ -213,7 +213,7 @@ def configure(task: str, preset: str = "default", method: str = "copilot", **set
     return config
 
 
-def _part(value: Any) -> Any:
+def _part(value: Any) -> dict[str, Any]:
     """A planner or a cost model may also be given by its kind alone, or by the user's class."""
     fields = dict(value) if isinstance(value, dict) else {"kind": value}
     if isinstance(kind := fields.get("kind"), type):

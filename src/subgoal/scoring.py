@@ -17,8 +17,8 @@ from subgoal.types import Metrics, Mode
 Results = dict[str, Any]
 
 
-def test_in_training(run: Run, weights: Any, spent: Spent) -> Metrics:
-    """A point of the learning curve. Ours also keeps the tree that its network now proposes for the example task."""
+def curve_point(run: Run, weights: Any, spent: Spent) -> Metrics:
+    """A test during training. Ours also keeps the tree that its network now proposes for the example task."""
     arena = run.arena
     if run.config.counted == "rounds":
         return {}

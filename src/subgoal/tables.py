@@ -17,11 +17,11 @@ class Row(NamedTuple):
     def text(self, name: str) -> str:
         return self.cells.get(name, "").strip()
 
-    def number(self, name: str) -> float:
-        """A comma is a decimal mark, and a percent sign divides by 100."""
+    def number(self, name: str, percent: bool = False) -> float:
+        """A comma is a decimal mark. With `percent`, that sign may follow."""
         text = self.text(name).replace(",", ".").replace("−", "-")
         try:
-            return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+            return float(text[:-1]) / 100 if percent and text.endswith("%") else float(text)
         except ValueError:
             raise InputError(f"line {self.line}: {name} is {self.text(name)!r}, which is not a number") from None
 

@@ -112,7 +112,7 @@ def test_the_interquartile_mean_drops_the_ends_and_its_interval_repeats():
         HEADER + "a,t,0,12000,0.5\n",
         "\ufeffMy runs;;\r\nSuccess rate;Env steps;Seed;Task;Method\r\n0,5;12.000;0;t;a\r\n;;;;\r\n",
         HEADER + 'a,t,0,"12,000",50%\n',
-        HEADER + "a,t,0,1.2e4,.5\n",
+        HEADER + "a,t,0,1.2e4,.5\nA,T,0.0,12000,0.5\n",
     ],
 )
 def test_a_curve_reads_the_same_however_it_was_saved(tmp_path, text):

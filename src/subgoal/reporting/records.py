@@ -4,6 +4,7 @@ import csv
 import hashlib
 import json
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
@@ -107,12 +108,21 @@ def read_curves(path: Path) -> list[Record]:
     """A CSV file with `COLUMNS`, and perhaps seconds."""
     lines = read_lines(path)
     curves: dict[tuple[str, ...], dict[float, Any]] = defaultdict(dict)
+    spellings: dict[str, str] = {}
+
+    def spelled(name: str) -> str:
+        """As it first was, so that a slip of case does not split a curve."""
+        return spellings.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)
+
     try:
         if (table := Table.find(lines, "success_rate")) is None:
             raise InputError(f"expected a CSV with the header {','.join(COLUMNS)}")
         table.require(COLUMNS)
         for row in table.rows():
-            key, point = tuple(row.text(name) for name in COLUMNS[:3]), _point(row)
+            key, point = (
+                (spelled(row.text("method")), spelled(row.text("task")), row.text("seed").removesuffix(".0")),
+                _point(row),
+            )
             if not all(key):
                 raise InputError(f"line {row.line}: {COLUMNS[key.index('')]} is empty")
             if curves[key].setdefault(point[0], point)[2] != point[2]:
@@ -139,7 +149,10 @@ def _point(row: Row) -> tuple[float, float, float]:
         raise InputError(
             f"line {row.line}: the comma in {row.text('seconds')} seconds could mean two things; leave it out"
         )
-    seconds, success = row.number("seconds") if row.text("seconds") else np.nan, row.number("success_rate")
+    seconds, success = (
+        row.number("seconds") if row.text("seconds") else np.nan,
+        row.number("success_rate", percent=True),
+    )
     if not 0 <= success <= 1:
         raise InputError(f"line {row.line}: success_rate must be from 0 to 1, or carry a % sign; it is {success:g}")
     if not 0 <= steps < 1e15 or seconds < 0 or seconds > 1e15:

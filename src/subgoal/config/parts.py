@@ -1,0 +1,271 @@
+"""The settings of our method's parts. Lengths are in steps at full speed."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from annotated_types import Ge, Interval
+
+from subgoal.config.bounds import Count, JsonObject, NotNegative, Positive, Rate, Share, Size
+
+
+@dataclass(frozen=True)
+class SubtaskSettings:
+    """When a sub-task ends."""
+
+    patience: Annotated[int, Interval(ge=1, le=10_000)] = 25
+    """Steps allowed for a sub-task of the finest layer (τ_max). For a slow Gymnasium robot it is scaled up."""
+    arrival: Rate = 0.8
+    """A waypoint is passed from this share of the goal's tolerance."""
+    replan: bool = True
+    """After a time-out, plan again; otherwise go on to the next waypoint."""
+    passing: NotNegative = 0.0
+    """A waypoint on the way is also passed from this distance, or from 2.5 times as far by overtaking it."""
+    persist: bool = False
+    """Never stop acting: hold the goal, aim straight at one with no route, and add noise when slow."""
+
+
+@dataclass(frozen=True)
+class AgentSettings:
+    """Goal-conditioned SAC."""
+
+    view: Literal["local", "located", "absolute", "both", "facing"] = "local"
+    """Besides its senses the agent sees its posture and the offset to its waypoint; its place too; both poses; both
+    and the offset; or, for maze-drive, the offset as seen along its heading."""
+    horizon: Positive = 26.0
+    """Unless the view is absolute, a waypoint further off looks like one at this distance."""
+    width: Size = 128
+    """Units in each of two hidden layers."""
+    batch: Size = 200
+    """Transitions in an update."""
+    learning_rate: Rate = 4e-3
+    """For Adam, at the start of the run."""
+    updates_per_step: Annotated[float, Interval(ge=0, le=100)] = 0.125
+    """Critic updates for each environment step."""
+    actor_every: Annotated[int, Interval(ge=1, le=16)] = 2
+    """Critic updates for each actor update."""
+    discount: Rate = 0.97
+    """Of future reward, for each step."""
+    target_rate: Rate = 0.02
+    """How fast the target critics follow the critics."""
+    average_rate: Rate = 0.01
+    """How fast the actor that is tested and saved follows the one that trains."""
+    replay: Count = 1_000_000
+    """Transitions kept."""
+    hindsight: Share = 0.7
+    """Share of transitions whose waypoint is replaced by a pose reached soon after."""
+    precision: Rate = 0.8
+    """The agent is rewarded within this share of the distance at which a waypoint is passed."""
+    widest: Positive = 2.2
+    """The most that this distance may be. If it were wide, most hindsight goals would be reached already."""
+    step_reward: float = -1.0
+    """Reward for every step."""
+    contact_reward: float = -10.0
+    """Reward for touching a wall, or for ending an episode without success."""
+    task_reward: float = 0.0
+    """R. Arriving at a waypoint of layer k earns R / 2^k."""
+    progress_reward: NotNegative = 0.0
+    """Reward for a step at full speed towards the waypoint."""
+    effort_cost: NotNegative = 0.0
+    """Cost of the mean squared action."""
+    clip_values: bool = True
+    """Cap the critics' targets at the most that a sub-task can earn."""
+    value_scale: Positive = 10.0
+    """Factor on the critics' outputs."""
+    temperature: Positive = 0.37
+    """First weight of the entropy bonus."""
+    entropy: float = -0.5
+    """Entropy for each action coordinate, which the temperature is tuned to keep."""
+
+
+@dataclass(frozen=True)
+class OutcomeCostSettings:
+    """The default cost model: how long an attempt takes, and how likely it is to succeed."""
+
+    kind: Literal["outcome"] = "outcome"
+    width: Size = 64
+    """Units in each of two hidden layers."""
+    batch: Size = 256
+    """Rows in an update."""
+    updates: Count = 300
+    """Updates in each lesson."""
+    learning_rate: Rate = 2e-3
+    """For Adam, at the start of the run."""
+    memory: Count = 100_000
+    """Steps of attempts kept. Older ones describe an agent that no longer exists."""
+    failure: NotNegative = 15.0
+    """Weight of −log P(success)."""
+    haste: Share = 0.0
+    """Share by which the agent may beat full speed, where that was only estimated."""
+    margin: Positive = 1.4
+    """Clearance below which a sub-task costs more."""
+    squeeze: NotNegative = 20.0
+    """What a sub-task with no clearance costs more."""
+
+
+@dataclass(frozen=True)
+class DistanceCostSettings:
+    """Distance in place of a learned cost."""
+
+    kind: Literal["distance"] = "distance"
+    margin: Positive = OutcomeCostSettings.margin
+    """Clearance below which a sub-task costs more."""
+    squeeze: NotNegative = OutcomeCostSettings.squeeze
+    """What a sub-task with no clearance costs more."""
+
+
+@dataclass(frozen=True)
+class StepCostSettings:
+    """The paper's cost model: steps taken, blended with distance."""
+
+    kind: Literal["steps"] = "steps"
+    width: Size = 256
+    """Units in each of two hidden layers."""
+    batch: Size = 200
+    """Rows in an update."""
+    updates: Count = 200
+    """Updates for each layer of a top-down pass."""
+    learning_rate: Rate = 3e-4
+    """For Adam."""
+    memory: Count = 1_000_000
+    """Rows of D_τ kept."""
+    first_pairs: Count = 50_000
+    """Pairs labelled by distance that D_τ starts with."""
+    first_alpha: Share = 0.9
+    """Weight of distance in the first episode on a batch of tasks."""
+    last_alpha: Share = 0.1
+    """Weight of distance in the last."""
+    obstacle: NotNegative = 10.0
+    """Added to τ where the straight segment crosses a wall."""
+
+
+@dataclass(frozen=True)
+class LandmarkPlannerSettings:
+    """The default planner: a softmax over landmarks, with search as its critic."""
+
+    kind: Literal["landmarks"] = "landmarks"
+    depth: Annotated[int, Interval(ge=1, le=16)] = 12
+    """The most layers that the network adds to a tree."""
+    reach: Positive = 13.0
+    """The longest sub-task."""
+    spacing: Annotated[float, Ge(1)] = 4.0
+    """Least distance between landmarks."""
+    neighbours: Annotated[int, Interval(ge=2, le=256)] = 24
+    """Landmarks that each new one is joined to."""
+    links: Annotated[int, Interval(ge=2, le=256)] = 24
+    """Landmarks that a start or a goal is joined to."""
+    surcharge: NotNegative = 26.0
+    """What a sub-task costs more for each time that it ran out of time in this episode."""
+    doubt: NotNegative = 200.0
+    """Without a map, what an edge costs more until a robot has travelled it."""
+    slack: Annotated[float, Interval(ge=0, lt=1)] = 0.05
+    """Search keeps the network's leaves unless it finds a way cheaper by this share."""
+    width: Size = 192
+    """Units in each of two hidden layers."""
+    groups: Annotated[int, Interval(ge=1, le=64)] = 4
+    """The network's distance is a sum of this many Euclidean ones."""
+    group_size: Annotated[int, Interval(ge=1, le=256)] = 16
+    """Dimensions of each."""
+    batch: Annotated[int, Interval(ge=1, le=1024)] = 64
+    """Tasks in an update."""
+    updates: Annotated[int, Interval(ge=0, le=10**9)] = 400
+    """Updates in each lesson. With 0 the network is frozen as it was made."""
+    learning_rate: Rate = 3e-3
+    """For Adam, at the start of the run."""
+    hubs: Annotated[int, Interval(ge=2, le=4096)] = 256
+    """Landmarks that search measures from in each lesson; the lesson's tasks run between them."""
+
+
+@dataclass(frozen=True)
+class GaussianPlannerSettings:
+    """The paper's planner: Gaussian midpoints, trained by PPO."""
+
+    kind: Literal["gaussian"] = "gaussian"
+    depth: Annotated[int, Interval(ge=1, le=10)] = 5
+    """Layers below the task (K)."""
+    width: Size = 256
+    """Units in each of two hidden layers."""
+    trees: Annotated[int, Interval(ge=2, le=1024)] = 16
+    """Trees sampled for each task in a PPO step."""
+    passes: Size = 4
+    """Gradient steps on each sample of trees."""
+    clip: Rate = 0.2
+    """PPO's bound on the probability ratio."""
+    learning_rate: Rate = 0.005
+    """For Adam."""
+
+
+@dataclass(frozen=True)
+class OwnPlannerSettings:
+    """A planner of your own."""
+
+    kind: str
+    """module:name of its class."""
+    options: JsonObject = "{}"
+    """Arguments for the class, as a JSON object."""
+
+
+@dataclass(frozen=True)
+class OwnCostSettings:
+    """A cost model of your own."""
+
+    kind: str
+    """module:name of its class."""
+    options: JsonObject = "{}"
+    """Arguments for the class, as a JSON object."""
+    margin: Positive = OutcomeCostSettings.margin
+    """Clearance below which a sub-task costs more than your model says."""
+    squeeze: NotNegative = OutcomeCostSettings.squeeze
+    """What a sub-task with no clearance costs more."""
+
+
+@dataclass(frozen=True)
+class MasterySettings:
+    """The default curriculum: a coarser layer opens when the agent has mastered the one below."""
+
+    kind: Literal["mastery"] = "mastery"
+    robots: Size = 64
+    """Robots that train at once."""
+    explorers: Share = 0.4
+    """Share of them that try random nearby goals."""
+    spread: Positive = 9.0
+    """Typical distance of those goals."""
+    lifetime: Count = 200
+    """Steps after which a robot is given a new task."""
+    explorer_lifetime: Count = 50
+    """The same for explorers. Starts are often cramped, and so worth practising."""
+    levels: Annotated[int, Interval(ge=1, le=8)] = 3
+    """Layers to train on, counted from the leaves."""
+    mastery: Share = 0.8
+    """Success on one layer that opens the next."""
+    lesson_every: Count = 4
+    """Rounds between the planner's lessons."""
+
+
+@dataclass(frozen=True)
+class RoamingSettings:
+    """The default curriculum for a simulator that chooses its own tasks: its goal, then the least known places."""
+
+    kind: Literal["roaming"] = "roaming"
+    robots: Size = 16
+    """Robots that train at once."""
+    probes: Annotated[int, Interval(ge=1, le=1000)] = 3
+    """Random nearby goals that a robot tries after each journey."""
+    spread: Positive = 9.0
+    """Typical distance of those goals."""
+    levels: Annotated[int, Interval(ge=1, le=8)] = 2
+    """Layers to train on, counted from the leaves."""
+    mastery: Share = 0.8
+    """Success on one layer that opens the next."""
+    lesson_every: Count = 3
+    """Rounds between the planner's lessons."""
+
+
+@dataclass(frozen=True)
+class BottomUpSettings:
+    """The paper's curriculum: every layer in turn, from the leaves to the task."""
+
+    kind: Literal["bottom-up"] = "bottom-up"
+    robots: Size = 30
+    """Tasks in a batch."""
+    episodes: Count = 5
+    """Episodes on each batch (b)."""

@@ -1,0 +1,128 @@
+"""The settings of the tasks."""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import pydantic
+from annotated_types import Interval
+
+from subgoal.config.bounds import Count, NotNegative, Positive, Rate, Size
+
+DRIVE = "maze-drive"
+DRIVE_RADIUS = 0.22
+MAZE_STEPS = {"maze-point": 100_000, "maze-rigid": 200_000, "maze-snake": 500_000, DRIVE: 200_000}
+"""The tasks with a compiled simulator, each with its default budget. Any other is a Gymnasium environment."""
+ANT_MAZE = "ant-maze"
+
+
+def _odd(number: int) -> int:
+    if number % 2 == 0:
+        raise ValueError("input should be odd")
+    return number
+
+
+@dataclass(frozen=True)
+class MazeSettings:
+    """The robot and its tasks. Lengths are in the map's units: cells, or metres on a ROS map."""
+
+    size: Annotated[int, Interval(ge=5, le=1023), pydantic.AfterValidator(_odd)] = 15
+    """Side of a generated maze; odd."""
+    step: Annotated[float, Interval(ge=0.01, le=1)] = 0.1125
+    """The most that a coordinate moves in one step."""
+    tolerance: Positive = 0.375
+    """A goal is reached from this distance."""
+    cells_per_radian: Annotated[float, Interval(ge=0.1, le=10)] = 0.75
+    """What an angle counts for in distances and actions."""
+    body_length: Annotated[float, Interval(gt=0, le=8)] = 1.5
+    """Length of the rigid body, and of the snake's three links together."""
+    body_width: Annotated[float, Interval(ge=0, le=8)] = 0.12
+    """Width of the rigid body and the snake."""
+    joint_limit: Annotated[float, Interval(gt=0, le=math.pi / 2)] = math.pi / 4
+    """How far the snake's joints bend each way, in radians."""
+    rays: Annotated[int, Interval(ge=0, le=360)] = 16
+    """Number of range readings."""
+    ray_range: Annotated[float, Interval(gt=0, le=32)] = 1.5
+    """The most that a range reading shows."""
+    goal: Literal["pose", "position"] = "pose"
+    """Whether a goal gives the whole pose, or x and y alone."""
+    step_limit: Count = 1000
+    """Steps allowed for a task. On a map larger than 15×15, three times its shortest route if that is more."""
+    train_tasks: Size = 300
+    """Number of tasks to train on."""
+    test_tasks: Size = 100
+    """Number of other tasks to test on."""
+
+
+@dataclass(frozen=True)
+class DriveSettings:
+    """The robot of maze-drive, close to a TurtleBot3 Waffle. Units are metres, radians and seconds."""
+
+    speed: Annotated[float, Interval(ge=0.05, le=3)] = 0.26
+    """The fastest that it goes, forwards or backwards."""
+    turn_rate: Annotated[float, Interval(ge=0.1, le=10)] = 1.0
+    """The fastest that it turns."""
+    acceleration: Positive = 2.5
+    """The most that its speed changes in a second."""
+    turn_acceleration: Positive = 3.2
+    """The same for its turn rate."""
+    period: Annotated[float, Interval(ge=0.02, le=1)] = 0.2
+    """Time between commands."""
+    noise: Annotated[float, Interval(ge=0, le=0.3)] = 0.05
+    """Standard deviation of the error with which a command is carried out, as a share of it."""
+    min_range: NotNegative = 0.16
+    """The least that the laser reads."""
+    max_range: Annotated[float, Interval(ge=0.5, le=32)] = 3.5
+    """The most that it reads."""
+    sectors: Annotated[int, Interval(ge=4, le=120)] = 24
+    """The scan is cut into this many, and the agent sees the nearest reading in each."""
+    tolerance: Positive = 0.25
+    """A goal is reached from this distance."""
+    heading_tolerance: Positive = 0.25
+    """And from this angle, if it has a heading."""
+    reversing: NotNegative = 0.5
+    """What the agent pays for a step backwards at full speed."""
+
+
+@dataclass(frozen=True)
+class Hardship:
+    """What a test of maze-drive may add, and training never does."""
+
+    __pydantic_config__ = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    pose_error: Annotated[float, Interval(ge=0, le=1)] = 0.0
+    """Root-mean-square error of the position that the policy is told, in metres. It drifts slowly."""
+    delay: Annotated[int, Interval(ge=0, le=10)] = 0
+    """Steps before a command takes effect."""
+    boxes: Annotated[int, Interval(ge=0, le=20)] = 0
+    """Boxes that are not on the map, put on each task's first plan where there is room to pass."""
+
+
+@dataclass(frozen=True)
+class GymSettings:
+    """For a Gymnasium environment. What is left at None is measured from the first rollouts."""
+
+    tolerance: Positive | None = None
+    """A goal is reached from this Euclidean distance, in the goal's own units."""
+    goal_scale: tuple[Positive, ...] | None = None
+    """How far off each of the goal's numbers may be on arrival, in place of one tolerance."""
+    observation_scale: tuple[Positive, ...] | None = None
+    """What the observation's numbers are divided by: one value for all, or one each."""
+    action_share: Rate | None = None
+    """Share of the action range that the agent uses."""
+    reach: Positive | None = None
+    """Length of a sub-task, in tolerances."""
+    patience: Annotated[int, Interval(ge=1, le=10_000)] | None = None
+    """Environment steps allowed for a sub-task."""
+    landmarks: Size | None = None
+    """Landmarks over the region that the first rollouts saw. Later ones keep that spacing."""
+    step_limit: Count = 1000
+    """Length of an episode, if the environment registers no limit."""
+    instances: Size | None = None
+    """Copies of the environment that train at once. With 1, tests share it and no other is ever made."""
+    workers: Annotated[int, Interval(ge=0, le=256)] | None = None
+    """Processes that step the copies; 0 steps them in this one."""
+    train_tasks: Size = 50
+    """Resets that the paper's curriculum trains on. The default's are all new."""
+    test_tasks: Size = 100
+    """Unseen resets in the final test. Tests during the run take a fifth of them."""
