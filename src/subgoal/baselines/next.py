@@ -88,7 +88,9 @@ def table(network: Network, walls: jax.Array, goal: jax.Array) -> jax.Array:
 
     cells, slots = embed(network, goal, walls.shape)
     marked = (8 * cells[..., None] * slots[:, None]).reshape(len(goal), *walls.shape, SLOTS)
-    image = jnp.concatenate([marked, jnp.broadcast_to(walls[..., None], (*marked.shape[:3], 1))], -1)
+    # With the goal marked in its own cell alone, learning can idle for hundreds of updates before any signal arrives.
+    offsets = (goal[:, None, None, :2] - 0.5 - np.indices(walls.shape)[::-1].transpose(1, 2, 0)) / 5
+    image = jnp.concatenate([marked, offsets, jnp.broadcast_to(walls[..., None], (*marked.shape[:3], 1))], -1)
     hidden, memory = jnp.split(convolve(image, network.first), 2, -1)
     (hidden, _), _ = jax.lax.scan(step, (hidden, memory), length=ROUNDS)
     return hidden.reshape(len(goal), -1, CHANNELS)
@@ -145,7 +147,7 @@ class NEXT:
     def untrained(self, rng: np.random.Generator) -> Network:
         space = self.world.space
         size = inputs(space, space.low).size - 2
-        shapes = (9 * (SLOTS + 1), 2 * CHANNELS), (9 * CHANNELS, CHANNELS), (2 * CHANNELS + 1, 4 * CHANNELS)
+        shapes = (9 * (SLOTS + 3), 2 * CHANNELS), (9 * CHANNELS, CHANNELS), (2 * CHANNELS + 1, 4 * CHANNELS)
         first, spread, gates = (rng.standard_normal(shape, np.float32) / shape[0] ** 0.5 for shape in shapes)
         return Network(mlp(size, 32, SLOTS, rng), first, spread, gates, mlp(FEATURES + size, 128, 1 + space.size, rng))
 
