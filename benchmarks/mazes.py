@@ -25,6 +25,8 @@ ROWS = [
     Row("maze-snake", 500_000),
     Row("maze-snake", 1_000_000, (0,)),
     Row("maze-point", 300_000, (0,), "paper"),
+    Row("maze-rigid", 300_000, (0,), "paper"),
+    Row("maze-snake", 300_000, (0,), "paper"),
 ]
 
 

@@ -20,7 +20,7 @@ def run(capsys, tmp_path, monkeypatch, trained):
 
 
 def test_the_summarys_next_steps_work_as_printed(run, hook_map):
-    code, out, err = run(f"train maze-point --preset smoke --map {hook_map} --out 'my run; [b]'")
+    code, out, err = run(f"train maze-point --preset smoke --map {hook_map} --maze.step-limit 20 --out 'my run; [b]'")
     steps = [line.removeprefix("  subgoal ") for line in out.splitlines() if line.startswith("  subgoal ")]
     assert (code, len(steps)) == (0, 3)
     assert "success" in err

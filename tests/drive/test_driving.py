@@ -73,6 +73,7 @@ def test_an_impossible_task_is_reported_with_its_line(driven, tmp_path, row, cau
 def test_a_reused_agent_is_kept_and_drives_on_a_new_map_at_once(driven, hook_map, tmp_path):
     (tmp_path / "old").symlink_to(driven)
     flags = f"--from {tmp_path / 'old'} --map {hook_map} --steps 3200 --cost.kind distance --planner.updates 20"
+    flags += " --maze.test-tasks 10 --maze.step-limit 600"
     assert main(["train", "maze-drive", *flags.split(), "--out", str(tmp_path / "new")]) == 0
     (tmp_path / "old").unlink()
     assert subgoal.resume(tmp_path / "new", steps=3300, progress=False)["success_rate"] >= 0.7

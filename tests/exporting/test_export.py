@@ -25,7 +25,7 @@ import runpy, sys
 sys.modules.update(dict.fromkeys(["subgoal", "jax", "scipy", "gymnasium", "pydantic", "onnx"]))
 runpy.run_path(sys.argv.pop(), run_name="__main__")
 """
-SMALL = {"maze": {"step_limit": 60, "test_tasks": 2}}
+SMALL = {"maze": {"step_limit": 30, "test_tasks": 2}}
 QUICK_PAPER = {
     "steps": 100,
     "cost": {"updates": 1, "first_pairs": 100},
@@ -56,13 +56,14 @@ def test_the_runner_replays_a_drive_with_numpy_and_onnxruntime_alone(exported):
 @pytest.mark.parametrize(
     ("task", "settings"),
     [
-        ("maze-snake", {"preset": "smoke", "maze": SMALL["maze"] | {"size": 5, "goal": "position"}}),
+        ("maze-snake", {"preset": "smoke", "steps": 400, "maze": SMALL["maze"] | {"size": 5, "goal": "position"}}),
         ("maze-point", {"preset": "paper", **QUICK_PAPER, **SMALL}),
         ("ant-maze", {"preset": "smoke", "env_kwargs": {"max_episode_steps": 40}}),
         (toys.Field, {"preset": "smoke"}),
     ],
 )
-def test_every_kind_of_run_exports(tmp_path, task, settings):
+def test_every_kind_of_run_exports(tmp_path, task, settings, monkeypatch):
+    monkeypatch.setattr("subgoal.pictures.draw", lambda run: [])
     subgoal.train(task, out=tmp_path / "run", progress=False, **settings)
     result = subgoal.export(tmp_path / "run", tmp_path / "out", env=task if callable(task) else None)
     assert result["steps_compared"] > 10

@@ -106,15 +106,20 @@ def interval(scores: np.ndarray, statistic: Callable[[np.ndarray], Any]) -> Inte
 
 
 def overall(tasks: dict[str, list[Series]]) -> list[tuple[list[str], dict[str, Interval]]]:
-    """The interquartile mean of success, for each set of tasks that some methods have all run, comparably."""
-    by_label: dict[str, list[Series]] = defaultdict(list)
+    """The interquartile mean of success, for each set of tasks that some methods have all run, comparably.
+
+    It needs equally many seeds on each task, so a method counts with as many as it has on all.
+    """
+    scores: dict[str, dict[str, list[float]]] = defaultdict(dict)
     for series in (series for peers in tasks.values() for series in peers if series.done and not series.marks):
-        by_label[series.label].append(series)
-    tables: dict[tuple[str, ...], dict[str, Interval]] = defaultdict(dict)
-    for label, own in by_label.items():
-        scores = np.array(list(zip(*(series.of("success_rate") for series in own), strict=False)))
-        tables[tuple(series.task for series in own)][label] = interval(scores, metrics.aggregate_iqm)
-    return [(list(names), table) for names, table in sorted(tables.items(), key=lambda item: -len(item[0]))]
+        scores[series.label][series.task] = series.of("success_rate")
+    tables = []
+    for names in sorted(dict.fromkeys(map(tuple, scores.values())), key=len, reverse=True):
+        rivals = {label: [own[name] for name in names] for label, own in scores.items() if own.keys() >= set(names)}
+        if len(rivals) > 1 or len(scores) == 1:
+            runs = {label: np.array(list(zip(*columns, strict=False))) for label, columns in rivals.items()}
+            tables.append((list(names), {label: interval(rows, metrics.aggregate_iqm) for label, rows in runs.items()}))
+    return tables
 
 
 def victories(peers: list[Series]) -> list[str]:
