@@ -27,5 +27,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.test: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install -q -c constraints.txt -e ".[all,dev]"
+	$(BIN)/python -m pip install -q --no-compile -c constraints.txt -e ".[all,dev]"
 	touch $@
