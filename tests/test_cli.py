@@ -72,6 +72,8 @@ def test_plan_prints_one_json_object_even_without_a_route(run):
         ("train maze-snake --maze.size 101", 2, "the limit for maze-snake"),
         ("train maze-snake --maze.step 0.02", 2, "raise planner.spacing"),
         ("train maze-point --gym.tolerance 1", 2, "does not apply to maze-point"),
+        ("train maze-point --cost.kind nope", 2, "cost.kind cannot be 'nope'; choose from"),
+        ("eval run --delay 1", 2, "are for maze-drive"),
         ("fly", 2, "unknown command"),
     ],
 )

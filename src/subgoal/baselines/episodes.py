@@ -10,7 +10,7 @@ import numpy as np
 from subgoal.config import SubtaskSettings
 from subgoal.replay import join, take
 from subgoal.rollout import Robots, blank, by_episode, gather, no_experience
-from subgoal.types import Observation, Simulator, Transitions, World
+from subgoal.types import Arena, Observation, Simulator, Transitions, World
 
 Aim = Callable[[Observation, np.random.Generator], np.ndarray]
 Explorer = Callable[[Observation, np.ndarray], np.ndarray]
@@ -32,6 +32,11 @@ class Episodes:
     """Steps after which a robot is reset. None leaves that to the simulator."""
     aim: Aim | None = None
     """By default the task's goal. With a lifetime, reaching that ends the episode."""
+
+    @classmethod
+    def of(cls, arena: Arena, subtask: SubtaskSettings, lifetime: int, aim: Aim | None = None) -> "Episodes":
+        """The lifetime holds only where the simulator ends no episode by itself."""
+        return cls(arena.world, arena.simulator, subtask, None if arena.step_limit else lifetime, aim)
 
     def init(self, robots: int, goal_size: int) -> Crew:
         waiting = Robots.waiting(blank(self.world, robots, goal_size), self.subtask.patience)

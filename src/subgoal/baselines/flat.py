@@ -30,8 +30,7 @@ class Flat:
 
     @property
     def episodes(self) -> Episodes:
-        arena = self.arena
-        return Episodes(arena.world, arena.simulator, self.subtask, None if arena.step_limit else self.settings.episode)
+        return Episodes.of(self.arena, self.subtask, self.settings.episode)
 
     def init(self, rng: np.random.Generator) -> FlatState:
         return FlatState(self.agent.init(rng), self.episodes.init(self.settings.robots, self.arena.goal_size))

@@ -124,13 +124,13 @@ class HRL:
         return steered(self.arena, weights.low, choose, self.every)
 
     def _practice(self) -> Episodes:
-        world, lifetime = self.arena.world, None if self.arena.step_limit else self.settings.episode // 4
+        world = self.arena.world
 
         def aim(seen: Observation, rng: np.random.Generator) -> np.ndarray:
             offset = self.settings.reach * (2 * rng.random(seen.pose.shape, np.float32) - 1)
             return world.space.confine(seen.pose + offset * world.space.step)
 
-        return Episodes(world, self.arena.simulator, self.low.subtask, lifetime, aim)
+        return Episodes.of(self.arena, self.low.subtask, self.settings.episode // 4, aim)
 
     def _journeys(self, simulator: Simulator) -> Episodes:
         subtask = self.high.subtask

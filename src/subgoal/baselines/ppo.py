@@ -71,8 +71,7 @@ class PPO:
 
     @property
     def episodes(self) -> Episodes:
-        arena = self.arena
-        return Episodes(arena.world, arena.simulator, self.subtask, None if arena.step_limit else self.settings.episode)
+        return Episodes.of(self.arena, self.subtask, self.settings.episode)
 
     def init(self, rng: np.random.Generator) -> PPOState:
         critic = mlp(view_size(self.agent, self.world), self.agent.width, 1, rng)

@@ -169,8 +169,7 @@ class SoRB:
 
     @property
     def episodes(self) -> Episodes:
-        lifetime = None if self.arena.step_limit else self.settings.episode
-        return Episodes(self.world, self.arena.simulator, self.subtask, lifetime, self._aim)
+        return Episodes.of(self.arena, self.subtask, self.settings.episode, self._aim)
 
     def init(self, rng: np.random.Generator) -> SoRBState:
         agent = self.agent.init(rng, self.untrained(rng).critics)

@@ -190,5 +190,9 @@ def parse(values: dict[str, Any], kind: Any = Config) -> Any:
         name = ".".join(str(part) for part in (*fault["loc"][:1], *fault["loc"][1:][-1:]))
         if fault["type"] == "unexpected_keyword_argument":
             raise InputError(f"unknown setting {name}") from None
+        if fault["type"] == "union_tag_invalid":
+            raise InputError(
+                "{}.kind cannot be {tag!r}; choose from {expected_tags}".format(name, **fault["ctx"])
+            ) from None
         cause = fault["msg"].removeprefix("Value error, ")
         raise InputError(f"{name} cannot be {fault['input']!r}: {cause[0].lower()}{cause[1:]}") from None
