@@ -5,9 +5,8 @@ from typing import Any
 import gymnasium
 
 from subgoal.arenas.maze import MazeArena
-from subgoal.config import DRIVE, MAZE_STEPS
-from subgoal.drive.env import DriveEnv
-from subgoal.envs.goal_env import MapEnv, MazeEnv
+from subgoal.config import MAZE_STEPS
+from subgoal.envs.goal_env import MapEnv
 from subgoal.envs.tasks import SPLITS, Split
 from subgoal.errors import InputError
 from subgoal.presets import configure
@@ -20,8 +19,7 @@ def make(task: str, split: Split = "train", render_mode: str | None = None, **se
     if split not in SPLITS:
         raise InputError(f"unknown split {split!r}; choose from {', '.join(SPLITS)}")
     own = {name: settings.pop(name) for name in OF_THE_CONFIG if name in settings}
-    arena = MazeArena(configure(task, maze=settings, **own))
-    return (DriveEnv if task == DRIVE else MazeEnv)(arena.config, arena.source, split, render_mode)
+    return MazeArena(configure(task, maze=settings, **own)).make(split, render_mode)
 
 
 def register() -> None:

@@ -5,7 +5,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import gymnasium
 import numpy as np
 
 from subgoal.config import DRIVE, Config, Hardship, MasterySettings, RoamingSettings
@@ -13,10 +12,10 @@ from subgoal.drive.env import DriveEnv
 from subgoal.drive.interface import DriveInterface
 from subgoal.drive.robot import Drive
 from subgoal.envs.build import maze_of
-from subgoal.envs.goal_env import MazeEnv
+from subgoal.envs.goal_env import MapEnv, MazeEnv
 from subgoal.envs.interface import MazeInterface
 from subgoal.envs.task_files import read_tasks
-from subgoal.envs.tasks import TaskSource
+from subgoal.envs.tasks import Split, TaskSource
 from subgoal.errors import InputError
 from subgoal.evaluation import Episode, play
 from subgoal.maps.occupancy import Map
@@ -60,9 +59,9 @@ class MazeArena:
 
         return DriveSimulator(self.drive, tasks) if self.drive else MazeSimulator(self.maze, tasks)
 
-    def make(self) -> gymnasium.Env:
-        """The test tasks as a Gymnasium environment."""
-        return (DriveEnv if self.drive else MazeEnv)(self.config, self.source, "test")
+    def make(self, split: Split = "test", render_mode: str | None = None) -> MapEnv:
+        """A split's tasks as a Gymnasium environment."""
+        return (DriveEnv if self.drive else MazeEnv)(self.config, self.source, split, render_mode)
 
     @cached_property
     def test_tasks(self) -> Tasks:

@@ -11,7 +11,7 @@ from subgoal.config import GymSettings
 from subgoal.evaluation import Episode
 from subgoal.outside.contract import Subject, succeeded
 from subgoal.outside.interface import GymInterface
-from subgoal.outside.pool import Pool, Raw
+from subgoal.outside.pool import Pool, Raw, usable_cores
 from subgoal.outside.trials import training_seeds
 from subgoal.policy import Policy
 from subgoal.replay import take
@@ -125,7 +125,7 @@ class GymSimulator:
 
     def _workers(self) -> int:
         measures = self.measures
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        cores = usable_cores()
         if measures.instances == 1 or os.name != "posix":
             return 0
         if self.settings.workers is not None:

@@ -17,6 +17,7 @@ from subgoal.maps.files import files_of
 from subgoal.maps.ros import describe
 from subgoal.maps.text import read_text
 from subgoal.storage import RunFolder
+from subgoal.sweeping.plan import PATHS
 from subgoal.sweeping.process import failure, started
 
 SECONDS_BETWEEN_SNAPSHOTS = 120.0
@@ -90,9 +91,7 @@ def _work(config: Config, files: dict[str, bytes], seconds: float) -> Iterator[N
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
         RunFolder(root).receive(files)
-        paths: Any = {
-            name: str(root / getattr(config, name)) for name in ("map", "keepout", "from_run") if getattr(config, name)
-        }
+        paths: Any = {name: str(root / getattr(config, name)) for name in PATHS if getattr(config, name)}
         run, log = RunFolder(root / "run"), root / "log"
         with started(replace(config, **paths), run.path, [root / "code"], log) as process:
             while process.returncode is None:

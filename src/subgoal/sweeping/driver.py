@@ -1,6 +1,5 @@
 """`subgoal sweep`."""
 
-import os
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -11,6 +10,7 @@ from typing import Any
 from subgoal.config import Config
 from subgoal.errors import InputError
 from subgoal.loop import finished
+from subgoal.outside.pool import usable_cores
 from subgoal.outside.source import require
 from subgoal.storage import RunFolder
 from subgoal.sweeping.plan import Job, read_sweep, same_settings
@@ -38,7 +38,7 @@ def sweep(
     code, local = [path.resolve().parent, Path.cwd()], Local()
     with ExitStack() as stack:
         train: Train = local.train
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        cores = usable_cores()
         pool = stack.enter_context(ExitStack())
         if ray is not None:
             cluster = require("subgoal.sweeping.cluster")
