@@ -14,13 +14,24 @@ from subgoal.errors import InputError
 FORMAT = 1
 
 
+class DamagedError(InputError):
+    """A file of arrays is cut short, or is not what was written."""
+
+
 def check_format(path: Path, version: object) -> None:
-    if str(version) != str(FORMAT):
-        raise InputError(f"{path} has format version {version}; this subgoal reads version {FORMAT}")
+    if str(version) == str(FORMAT):
+        return
+    if str(version).isdecimal() and str(version) != "0":
+        raise InputError(f"{path} has format version {version}, and this subgoal reads up to {FORMAT}; upgrade it")
+    raise InputError(f"{path} is damaged, or is no file of subgoal's: it states no format version")
 
 
-def encode(**trees: Any) -> bytes:
-    return safetensors.numpy.save(flatten(**trees), metadata={"format": str(FORMAT)})
+def write(path: Path, **trees: Any) -> None:
+    """Straight from the arrays, so that a large replay is never in memory twice."""
+    try:
+        safetensors.numpy.save_file(flatten(**trees), path, metadata={"format": str(FORMAT)})
+    except safetensors.SafetensorError as error:
+        raise OSError(str(error).rpartition(": ")[2]) from None
 
 
 def flatten(**trees: Any) -> dict[str, np.ndarray]:
@@ -49,7 +60,7 @@ def read(path: Path, name: str, template: Any) -> Any:
             check_format(path, (file.metadata() or {}).get("format"))
             return _map_leaves(fill, name, template)
     except safetensors.SafetensorError as error:
-        raise InputError(f"{path} is damaged: {error}") from None
+        raise DamagedError(f"{path} is damaged or cut short: {error}") from None
 
 
 def _map_leaves(function: Callable[[str, Any], Any], name: str, tree: Any) -> Any:

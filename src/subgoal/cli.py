@@ -16,7 +16,7 @@ import tyro
 from tyro.conf import FlagCreatePairsOff, Positional
 
 from subgoal import experiment, inspection
-from subgoal.config import Config, GymSettings, Hardship
+from subgoal.config import BUILT_IN, Config, GymSettings, Hardship
 from subgoal.errors import InputError, RunError, SimulatorError
 from subgoal.flags import parse_flags, preset_named
 from subgoal.run import Run
@@ -31,7 +31,7 @@ class Train(Config):
     """Train an agent, evaluate it and draw it."""
 
     task: Positional[str] = field(kw_only=True)
-    """maze-point, maze-rigid, maze-snake, maze-drive, ant-maze, a Gymnasium id, module:Id or module:function."""
+    """maze-point, maze-rigid, maze-snake, maze-drive, ant-maze, walker, a Gymnasium id, or module:name."""
     from_run: Annotated[str | None, tyro.conf.arg(name="from")] = None
     """A run whose agent is kept, while the cost and the planner are learned for this map."""
     out: Path | None = None
@@ -106,7 +106,7 @@ class Plan:
     run: Positional[Path]
     """A run folder."""
     start: tuple[float, ...]
-    """X Y and any angles in radians, or the numbers of a Gymnasium goal."""
+    """X Y and any angles in radians, or the numbers of a Gymnasium goal; then the task's context, if it has one."""
     goal: tuple[float, ...]
     """X Y and any angles in radians, or the numbers of a Gymnasium goal."""
     planner: Mode = "full"
@@ -136,7 +136,11 @@ class Plan:
         if not self.json:
             print(f"{len(waypoints)} waypoints, about {plan.cost:.0f} steps")
             space, size = run.arena.world.space, plan.waypoints.shape[1]
-            names = space.names if space.size == size else [f"goal[{number}]" for number in range(size)]
+            names = (
+                space.names[:size]
+                if run.config.task in BUILT_IN or space.size == size
+                else [f"goal[{number}]" for number in range(size)]
+            )
             print(*(f"{name:>8}" for name in (*names, "layer")))
             for waypoint, depth in zip(waypoints, plan.depths, strict=True):
                 print(*(f"{value:8.3f}" for value in waypoint), f"{depth:8}")

@@ -16,14 +16,16 @@ class Episode:
     states: np.ndarray
     """The pose at the start and after every step."""
     outcome: str
-    """One of arrived, contact, timeout, no_route and stuck; for a Gymnasium environment arrived, failed and timeout."""
+    """One of arrived, contact, timeout, no_route and stuck; elsewhere arrived, failed (or fell) and timeout."""
     final_success: bool | None = None
     """Whether a Gymnasium environment reported success at the last step."""
     total_reward: float | None = None
+    mastered: bool | None = None
+    """The walker's success, which goes by its reward."""
 
     @property
     def success(self) -> bool:
-        return self.outcome == "arrived"
+        return self.outcome == "arrived" if self.mastered is None else self.mastered
 
 
 def success_rate(episodes: list[Episode]) -> float:

@@ -12,10 +12,10 @@ from threadpoolctl import threadpool_limits
 
 from subgoal import loop
 from subgoal.arenas.gym import GymArena
-from subgoal.arenas.maze import MazeArena
-from subgoal.config import DRIVE, MAZE_STEPS, Hardship, parse
+from subgoal.config import BUILT_IN, DRIVE, Hardship, parse
 from subgoal.envs.task_files import MOST_TASKS
 from subgoal.errors import InputError
+from subgoal.files import writing
 from subgoal.maps.survey import notes
 from subgoal.outside.contract import Report
 from subgoal.outside.source import Source, name_of, require
@@ -48,8 +48,8 @@ def train(
     """
     config, report = configure(name_of(task), preset, method, **settings), Report()
     folder = RunFolder.unused(out, config.task)
-    arena = MazeArena(config) if config.task in MAZE_STEPS else GymArena.measured(config, task, report)
-    with Run(folder, config, arena) as run:
+    with Run.new(folder, config, task, report) as run:
+        arena = run.arena
         run.method.init(loop.stream(config, 0))  # a method that cannot run says so before anything is written
         _reused(run)  # so does an agent that does not fit
         arena.create(folder)
@@ -61,9 +61,9 @@ def train(
 
 def check(env: Source, **settings: Any) -> Report:
     """Tests a Gymnasium environment as `train` would, and says what was measured and what to mend."""
-    if env in MAZE_STEPS:
-        return Report(notes=[f"{env} is built in, and needs no check."])
     config, report = configure(name_of(env), **settings), Report()
+    if config.task in BUILT_IN:
+        return Report(notes=[f"{env} is built in, and needs no check."])
     try:
         GymArena.measured(config, env, report).close()
     except InputError as error:
@@ -84,6 +84,9 @@ def resume(
     with Run.open(run, env, parts, **({} if steps is None else {"steps": steps})) as opened:
         if steps is not None and opened.config.counted != "env_steps":
             raise InputError(f"{opened.config.method} takes no steps, so it has no total of them to change")
+        with opened.folder.locked():
+            if recovered := opened.folder.recover():
+                print(recovered, file=sys.stderr)
         if opened.config.budget < (done := max(loop.spent_on(opened.folder).env_steps, opened.arena.first_steps + 1)):
             raise InputError(f"steps is a new total, and {opened.folder.path} has already taken {done:,}")
         return _finish(opened, on_metrics, progress)
@@ -137,12 +140,14 @@ def show(run: str | Path, *, env: Source | None = None, parts: Parts = ()) -> li
 
 def export(run: str | Path, out: str | Path, *, env: Source | None = None) -> Results:
     """Writes a policy that runs on NumPy and onnxruntime. Raises RunError if its actions differ from the live one's."""
-    writing = require("subgoal.exporting.writing")
+    exporting = require("subgoal.exporting.writing")
     config = RunFolder.existing(run).config()
     if config.method != "copilot" or config.own_parts:
         raise InputError("export is for runs of copilot with a planner and a cost model of ours")
     with Run.open(run, env) as opened, threadpool_limits(1, "blas"):
-        return writing.write(opened, Path(out).expanduser())
+        if opened.arena.world.space.context.any():
+            raise InputError(f"export does not take tasks that have a context, as {config.task} does")
+        return exporting.write(opened, Path(out).expanduser())
 
 
 def report(
@@ -182,7 +187,8 @@ def _finish(run: Run, on_metrics: OnMetrics | None, progress: bool) -> Results:
             loop.run(run.method, config, folder, arena.world.clearance, test, on_round, arena.first_steps)
         results = final_results(run)
         folder.write_results(results)
-        draw(run)
+        with writing(folder.pictures):
+            draw(run)
     return {"run": str(folder.path)} | results
 
 

@@ -5,13 +5,14 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from subgoal.config import Config
 from subgoal.errors import RunError, SimulatorError
+from subgoal.log import Log
 from subgoal.storage import RunFolder
 from subgoal.types import CollisionQuery, Method, Metrics, Round
 
@@ -46,26 +47,29 @@ def run(
     config: Config,
     folder: RunFolder,
     query: CollisionQuery,
-    test: Callable[[Any, Spent], Metrics],
+    test: Callable[[Any, Spent, bool], Metrics],
     on_round: Callable[[Metrics], bool],
     first_steps: int,
 ) -> None:
     """Trains from the last checkpoint, if any, until the budget is spent or `on_round` returns True.
 
     Each round's randomness depends on the seed and its number alone, so stopping and testing change nothing.
+    `test` is also called after the first round, but told not to play: an untrained agent fails, and slowly.
     `first_steps` were taken to check and measure the environment, and count towards the budget.
     """
     spent, saved_at = spent_on(folder), time.monotonic()
     state = method.init(stream(config, 0))
     state = folder.restore("state", state) if folder.has_checkpoint else state
     spent = spent._replace(env_steps=max(spent.env_steps, first_steps))
-    with folder.log(spent.rounds, spent.env_steps) as log, _deferred_interrupt() as interrupted:
+    log = Log(*folder.logs, folder.metrics(spent.rounds), spent.env_steps)
+    with closing(log), _deferred_interrupt() as interrupted:
         while spent.of(config) < config.budget:
             before = spent
             try:
                 state, spent, metrics = _round(method, config, query, state, spent)
-                due = _tests_due(config, spent) > _tests_due(config, before) or spent.rounds == 1
-                metrics |= test(method.weights(state), spent) if due else {}
+                tested = _tests_due(config, spent) > _tests_due(config, before)
+                due = tested or spent.rounds == 1
+                metrics |= test(method.weights(state), spent, tested) if due else {}
             except SimulatorError:
                 folder.save(spent=spent, weights=method.weights(state), state=state)
                 raise
@@ -88,9 +92,15 @@ def _round(
     cosine = (1 + math.cos(math.pi * spent.of(config) / config.budget)) / 2
     decay, progress = config.final_rate + (1 - config.final_rate) * cosine, spent.of(config) / config.budget
     now = Round(min(config.round_steps, left), decay, left <= config.round_steps, progress)
-    state, steps, metrics = method.improve(state, now, stream(config, spent.rounds + 1))
-    if broken := [name for name, value in metrics.items() if not math.isfinite(value)]:
-        raise RunError(f"{broken[0]} is not finite after {spent.env_steps + steps:,} steps; try a lower learning rate")
+    try:
+        state, steps, metrics = method.improve(state, now, stream(config, spent.rounds + 1))
+        if broken := [name for name, value in metrics.items() if not math.isfinite(value)]:
+            raise FloatingPointError(f"{broken[0]} is not finite")
+        method.weights(state)  # the last update may have broken them, and no loss shows that yet
+    except FloatingPointError as error:
+        raise RunError(
+            f"{error} in the round after step {spent.env_steps:,}. It was not saved; try a lower learning rate"
+        ) from None
     checks, seconds = query.calls - calls, time.monotonic() - began
     spent = Spent(
         spent.rounds + 1, spent.env_steps + steps, spent.collision_checks + checks, spent.train_seconds + seconds

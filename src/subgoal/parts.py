@@ -8,12 +8,14 @@ import numpy as np
 from subgoal.actor import Actor, AgentControl
 from subgoal.config import Config
 from subgoal.networks import MLP
+from subgoal.planners.context import ContextPlanner, evened, pricing
 from subgoal.planners.cost import DistanceCost, OutcomeCost, StepCost
 from subgoal.planners.gaussian import GaussianPlanner
 from subgoal.planners.landmark import LandmarkPlanner
 from subgoal.planners.own import OwnCost, OwnPlanner, checked_state, own_part
 from subgoal.planners.pieces import CutPlanner, PiecewiseCost
 from subgoal.planners.repair import RepairedPlanner
+from subgoal.planners.roadmap import Roadmap
 from subgoal.planners.straight import StraightPlanner
 from subgoal.policy import Policy
 from subgoal.types import Control, Cost, Interface, Mode, Planner, World
@@ -71,9 +73,16 @@ def planner_for(
         return GaussianPlanner(settings, world, weights, cost, rng)
     if settings.kind != "landmarks":
         return OwnPlanner(settings, world, weights, cost)
-    network = LandmarkPlanner(settings, world, weights.net, weights.roadmap.landmarks, cost)
-    planner: Planner = RepairedPlanner(network, weights.roadmap) if mode == "full" else network
-    return CutPlanner(planner, world.space, settings.reach) if world.sight else planner
+    cost = evened(cost, settings)
+
+    def on(roadmap: Roadmap) -> Planner:
+        network = LandmarkPlanner(settings, world, weights.net, roadmap.landmarks, cost)
+        planner: Planner = RepairedPlanner(network, roadmap) if mode == "full" else network
+        return CutPlanner(planner, world.space, settings.reach) if world.sight else planner
+
+    if world.space.context.any():
+        return ContextPlanner(world, pricing(weights.roadmap, world, settings, cost), on)
+    return on(weights.roadmap)
 
 
 def policy_of(

@@ -11,10 +11,12 @@ from subgoal.config import (
     ANT_MAZE,
     DRIVE,
     MAZE_STEPS,
+    WALKER,
     AgentSettings,
     BottomUpSettings,
     Config,
     GaussianPlannerSettings,
+    GradedSettings,
     GymSettings,
     LandmarkPlannerSettings,
     MasterySettings,
@@ -24,6 +26,7 @@ from subgoal.config import (
     RoamingSettings,
     StepCostSettings,
     SubtaskSettings,
+    WalkerSettings,
     parse,
 )
 from subgoal.errors import InputError
@@ -119,6 +122,57 @@ GYM_PRESETS: dict[str, Config] = {
 }
 
 
+def _for_walking(preset: Config) -> Config:
+    """The walker's own reward, with a milder fall. A step of its space is half a unit, and takes about five."""
+    assert isinstance(preset.planner, LandmarkPlannerSettings)
+    assert isinstance(preset.cost, OutcomeCostSettings)
+    agent = replace(
+        preset.agent,
+        horizon=1.0,
+        learning_rate=2e-3,
+        discount=0.99,
+        lookahead=4,
+        hindsight=0.0,
+        step_reward=0.0,
+        contact_reward=-12.0,
+        own_reward=0.3,
+        progress_reward=13 / 30,
+        stop_at_waypoint=False,
+        clip_values=False,
+        temperature=0.1,
+    )
+    planner = replace(preset.planner, reach=26.0, leaf_cost=16.0, spacing=2.0, width=64, updates=40, hubs=48)
+    return replace(
+        preset,
+        subtask=SubtaskSettings(patience=100, passing=1.0, persist=True),
+        agent=agent,
+        cost=replace(preset.cost, haste=0.7),
+        planner=planner,
+        curriculum=GradedSettings(),
+    )
+
+
+WALKER_PRESETS: dict[str, Config] = {
+    "default": replace(_for_walking(PRESETS["default"]), steps=3_000_000, final_rate=0.05),
+    "paper": replace(
+        GYM_PRESETS["paper"],
+        gym=GymSettings(),
+        walker=WalkerSettings(tracks=20),
+        subtask=replace(GYM_PRESETS["paper"].subtask, patience=2000),
+        agent=replace(GYM_PRESETS["paper"].agent, task_reward=200.0, own_reward=0.0),
+        curriculum=BottomUpSettings(robots=20),
+    ),
+    "smoke": replace(
+        _for_walking(PRESETS["smoke"]),
+        walker=WalkerSettings(test_tracks=1, step_limit=60),
+        curriculum=GradedSettings(robots=4, lesson_every=2),
+    ),
+}
+WALKER_BASELINES: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
+    "sac": ({"robots": GradedSettings.robots}, {}),
+    "sorb": ({"robots": GradedSettings.robots, "shaped": True, "bins": 12, "cutoff": 9.0}, {"horizon": 13.0}),
+}
+"""How their own settings and their agents differ on the walker. They keep the default's reward."""
 SMOKE_BASELINES: dict[str, Any] = {"robots": 4, "episode": 40, "states": 50, "checks": 500, "depth": 2, "width": 16}
 SMOKE_BASELINES |= {"samples": 40, "problems": 8, "updates": 2}
 
@@ -126,7 +180,8 @@ SMOKE_BASELINES |= {"samples": 40, "problems": 8, "updates": 2}
 def preset_for(task: str, name: str) -> Config:
     if name not in PRESETS:
         raise InputError(f"unknown preset {name!r}; choose from {', '.join(PRESETS)}")
-    preset = replace((PRESETS if task in MAZE_STEPS else GYM_PRESETS)[name], task=task)
+    family = PRESETS if task in MAZE_STEPS else WALKER_PRESETS if task == WALKER else GYM_PRESETS
+    preset = replace(family[name], task=task)
     if task == ANT_MAZE and name == "default":  # it has a map, and a wall ends its episode
         assert isinstance(preset.planner, LandmarkPlannerSettings)
         cost = OutcomeCostSettings(haste=0.7, margin=10.0, squeeze=60.0)
@@ -176,13 +231,14 @@ def for_method(preset: Config, method: str) -> Config:
         raise InputError(f"{method} does not know how to stop and turn at a goal, which {DRIVE} asks for; use copilot")
     if preset.preset == "paper":
         raise InputError(f"the paper preset is CO-PILOT's; for its network, give {method} --agent.width 256")
+    if task == WALKER and method not in WALKER_BASELINES:
+        raise InputError(f"{method} is not set up for the walker; choose from copilot, {', '.join(WALKER_BASELINES)}")
+    own, agent = WALKER_BASELINES[method] if task == WALKER else ({}, entry.agent or {})
     small = SMOKE_BASELINES if preset.preset == "smoke" else {}
     baseline: Any = replace(
-        entry.baseline, **{name: value for name, value in small.items() if hasattr(entry.baseline, name)}
+        entry.baseline, **own | {name: value for name, value in small.items() if hasattr(entry.baseline, name)}
     )
-    return replace(
-        preset, method=cast(MethodName, method), baseline=baseline, agent=replace(preset.agent, **entry.agent or {})
-    )
+    return replace(preset, method=cast(MethodName, method), baseline=baseline, agent=replace(preset.agent, **agent))
 
 
 def configure(task: str, preset: str = "default", method: str = "copilot", **settings: Any) -> Config:
@@ -208,9 +264,15 @@ def configure(task: str, preset: str = "default", method: str = "copilot", **set
         for name in names:
             if attrgetter(name)(config) != attrgetter(name)(base):
                 raise InputError(f"the {name} setting does not apply to {owner}")
+    if config.baseline is None and config.curriculum.kind not in (fitting := _curricula(task)):
+        raise InputError(f"the {config.curriculum.kind} curriculum does not fit {task}; use {' or '.join(fitting)}")
     if config.agent.view == "facing" and task != DRIVE:
         raise InputError(f"agent.view cannot be 'facing': that is for {DRIVE}")
     return config
+
+
+def _curricula(task: str) -> tuple[str, str]:
+    return preset_for(task, "default").curriculum.kind, BottomUpSettings.kind
 
 
 def _part(value: Any) -> dict[str, Any]:
@@ -246,8 +308,10 @@ def _unused_by(method: str) -> list[str]:
 
 def _foreign(task: str) -> list[str]:
     """The settings that mean nothing for a task."""
+    of_mazes = ["maze", "drive", "resolution", "keepout", "free_grey", "radius", "collision_query"]
+    of_gymnasium = ["gym", "env_kwargs", "success_key"]
     if task not in MAZE_STEPS:
-        return ["maze", "drive", "resolution", "keepout", "free_grey", "radius", "collision_query"]
+        return of_mazes + (["map", *of_gymnasium] if task == WALKER else ["walker"])
     of_sliders = (
         "step",
         "tolerance",
@@ -259,8 +323,7 @@ def _foreign(task: str) -> list[str]:
         "ray_range",
     )
     return [
-        "gym",
-        "env_kwargs",
-        "success_key",
+        "walker",
+        *of_gymnasium,
         *(["collision_query", *(f"maze.{name}" for name in of_sliders)] if task == DRIVE else ["drive"]),
     ]

@@ -1,4 +1,4 @@
-"""The mazes' Gymnasium ids."""
+"""Our Gymnasium ids."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ from subgoal.config import MAZE_STEPS
 from subgoal.envs.goal_env import MapEnv
 from subgoal.envs.tasks import SPLITS, Split
 from subgoal.errors import InputError
+from subgoal.outside.source import require
 from subgoal.presets import configure
 
 OF_THE_CONFIG = "map", "maze_seed", "resolution", "keepout", "free_grey", "radius", "drive"
@@ -22,7 +23,13 @@ def make(task: str, split: Split = "train", render_mode: str | None = None, **se
     return MazeArena(configure(task, maze=settings, **own)).make(split, render_mode)
 
 
+def make_walker(**settings: Any) -> gymnasium.Env:
+    return require("subgoal.walker.env").WalkerEnv(**settings)
+
+
 def register() -> None:
+    make_walker.metadata = {"render_modes": ["rgb_array"]}  # type: ignore[attr-defined]
+    gymnasium.register("subgoal/Walker-v0", f"{__name__}:make_walker")
     make.metadata = MapEnv.metadata  # type: ignore[attr-defined]  # Gymnasium looks there for the render modes
     for task in MAZE_STEPS:
         gymnasium.register(f"subgoal/{task.title().replace('-', '')}-v0", f"{__name__}:make", kwargs={"task": task})

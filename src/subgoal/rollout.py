@@ -46,9 +46,7 @@ class Robots:
         return self.episode * len(self.busy) + np.arange(len(self.busy))
 
     def restart(self, which: np.ndarray, seen: Observation) -> None:
-        self.seen = Observation(*(column.copy() for column in self.seen))
-        for column, values in zip(self.seen, seen, strict=True):
-            column[which] = values
+        self.seen = self.seen.updated(which, seen)
         self.episode[which] += 1
         self.age[which] = 0
 

@@ -11,9 +11,11 @@ import numpy as np
 
 from subgoal.arenas.gym import GymArena
 from subgoal.arenas.maze import MazeArena
+from subgoal.arenas.walker import WalkerArena
 from subgoal.catalogue import METHODS
-from subgoal.config import MAZE_STEPS, Config, parse
+from subgoal.config import BUILT_IN, WALKER, Config, parse
 from subgoal.errors import InputError
+from subgoal.outside.contract import Report
 from subgoal.outside.source import Source, name_of, require
 from subgoal.parts import policy_of, untrained
 from subgoal.policy import Policy
@@ -29,11 +31,18 @@ class Run:
     folder: RunFolder
     config: Config
     """As stored. The arena's also has what was measured."""
-    arena: MazeArena | GymArena
+    arena: MazeArena | GymArena | WalkerArena
 
     def __post_init__(self) -> None:
         if self.config.own_parts and "" not in sys.path:
             sys.path.append("")  # a part's module may be a file in the working folder
+
+    @classmethod
+    def new(cls, folder: RunFolder, config: Config, source: Source, report: Report) -> "Run":
+        """Writes nothing yet. A Gymnasium environment is checked and measured, into the report."""
+        if config.task not in BUILT_IN:
+            return cls(folder, config, GymArena.measured(config, source, report))
+        return cls(folder, config, WalkerArena(config) if config.task == WALKER else MazeArena(config))
 
     @classmethod
     def open(cls, path: str | Path, env: Source | None = None, parts: Parts = (), **changes: Any) -> "Run":
@@ -44,15 +53,18 @@ class Run:
             raise InputError(
                 f"this run trained with your own code; name it again with --parts {names} (parts= in Python)"
             )
-        if config.task not in MAZE_STEPS:
+        if config.task not in BUILT_IN:
             return cls(folder, config, GymArena.stored(folder, config, env))
         if env is not None:
             raise InputError(f"--env is for Gymnasium environments, and this run trained on {config.task}")
-        return cls(folder, config, MazeArena(config, folder.map()))
+        return cls(folder, config, WalkerArena(config) if config.task == WALKER else MazeArena(config, folder.map()))
 
     @cached_property
     def method(self) -> Any:
         """A `Method`, and unless it is ours a `BaselineMethod`. Making it imports JAX."""
+        from subgoal.compiling import use_cache
+
+        use_cache()
         entry = METHODS[self.config.method]
         return getattr(require(entry.module), entry.name)(self.arena)
 

@@ -17,7 +17,7 @@ from subgoal.types import Metrics, Mode
 Results = dict[str, Any]
 
 
-def curve_point(run: Run, weights: Any, spent: Spent) -> Metrics:
+def curve_point(run: Run, weights: Any, spent: Spent, play: bool) -> Metrics:
     """A test during training. Ours also keeps the tree that its network now proposes for the example task."""
     arena = run.arena
     if run.config.counted == "rounds":
@@ -30,7 +30,7 @@ def curve_point(run: Run, weights: Any, spent: Spent) -> Metrics:
             tree = {"waypoints": arena.interface.outward(plan.waypoints, arena.example.goal), "depths": plan.depths}
             tree |= {"steps": network.cost.steps(*leaves), "free": arena.world.clearance(*leaves) > 0}
             run.folder.add_tree({"env_steps": spent.env_steps} | {name: part.tolist() for name, part in tree.items()})
-    return {"success_rate": success_rate(arena.score(run.policy("full", weights), final=False))}
+    return {"success_rate": success_rate(arena.score(run.policy("full", weights), final=False))} if play else {}
 
 
 def scored(
@@ -47,10 +47,7 @@ def scored(
             asked.plan(episode.start, episode.goal)
         policy.query_seconds = asked.query_seconds
     steps = [len(episode.states) - 1 for episode in episodes if episode.success]
-    results: Results = {"success_rate": success_rate(episodes)}
-    if episodes[0].total_reward is not None:
-        results["final_success_rate"] = float(np.mean([bool(episode.final_success) for episode in episodes]))
-        results["mean_return"] = float(np.mean([episode.total_reward or 0 for episode in episodes]))
+    results = {"success_rate": success_rate(episodes)} | run.arena.summary(episodes)
     return episodes, results | {
         "episodes": len(episodes),
         "planner": planner,

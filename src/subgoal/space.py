@@ -1,7 +1,7 @@
 """The space of poses, with distance measured in steps at full speed."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -25,7 +25,11 @@ def namespace(array: AnyArray) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """A box of poses, some of whose coordinates wrap round. Poses are always in the user's own units."""
+    """A box of poses, some of whose coordinates wrap round. Poses are always in the user's own units.
+
+    A pose may end with its task's context: numbers that the robot cannot change, such as the height of a track's
+    stumps. Their step is infinite, so they count towards no distance, yet every network that reads a pose sees them.
+    """
 
     names: tuple[str, ...]
     low: np.ndarray
@@ -45,6 +49,27 @@ class Space:
     @cached_property
     def extent(self) -> np.ndarray:
         return self.high - self.low
+
+    @cached_property
+    def context(self) -> np.ndarray:
+        """Marks the coordinates that are the context."""
+        return np.isinf(self.step)
+
+    @cached_property
+    def stride(self) -> np.ndarray:
+        """`step`, but zero for the context."""
+        return np.where(self.context, 0, self.step)
+
+    def with_context(self, names: Sequence[str], low: ArrayLike, high: ArrayLike) -> "Space":
+        low, no = np.array(low, np.float32), np.zeros(len(names), bool)
+        high = np.where(high > low, high, low + 1).astype(np.float32)
+        more = {"low": low, "high": high, "wraps": no, "step": low + np.inf, "places": no}
+        longer: Any = {name: np.concatenate([getattr(self, name), values]) for name, values in more.items()}
+        return replace(self, names=(*self.names, *names), **longer)
+
+    def in_context(self, poses: np.ndarray, of: np.ndarray) -> np.ndarray:
+        """Poses with the context of another."""
+        return np.where(self.context, of, poses)
 
     def difference(self, start: AnyArray, end: AnyArray) -> AnyArray:
         """The shortest way from start to end. A goal may leave out trailing coordinates, which then do not count."""
@@ -97,8 +122,8 @@ class Space:
 
     def near(self, pose: np.ndarray, spread: float, rng: np.random.Generator) -> np.ndarray:
         """A random pose for each given one, at a root-mean-square distance of `spread`."""
-        noise = rng.standard_normal(pose.shape, np.float32) * (spread / self.size**0.5)
-        return self.confine(pose + noise * self.step)
+        noise = rng.standard_normal(pose.shape, np.float32) * (spread / int((~self.context).sum()) ** 0.5)
+        return self.confine(pose + noise * self.stride)
 
     def lattice(self, pose: np.ndarray) -> np.ndarray:
         """Coordinates for building and querying an `index`."""
@@ -111,7 +136,7 @@ class Space:
 
     @cached_property
     def _periods(self) -> np.ndarray:
-        return self.extent.astype(float) / self.step
+        return np.where(self.context, 1, self.extent.astype(float) / self.step)
 
     def centred(self, pose: np.ndarray) -> np.ndarray:
         """A pose as network input within ±1, with a cosine and a sine for each coordinate that wraps."""

@@ -1,10 +1,8 @@
 """The run folder. Nothing else knows its layout, and nothing in it depends on where it lies."""
 
 import csv
-import io
 import itertools
 import json
-import os
 import platform
 import re
 import sys
@@ -21,32 +19,14 @@ import numpy as np
 from subgoal import checkpoint
 from subgoal.config import Config, parse
 from subgoal.errors import InputError, RunError
+from subgoal.files import PARTIAL, replacing, write_atomically
 from subgoal.maps.occupancy import Map
 from subgoal.types import Metrics
 
-FILES = (
-    "config.json",
-    "versions.json",
-    "map.safetensors",
-    "environment.json",
-    "checkpoint.safetensors",
-    "metrics.csv",
-    "results.json",
-)
+CHECKPOINT, PREVIOUS = "checkpoint.safetensors", "previous.safetensors"
+FIRST_FILES = "versions.json", "map.safetensors", "environment.json", "config.json"
+FILES = *FIRST_FILES, CHECKPOINT, PREVIOUS, "metrics.csv", "results.json"
 PACKAGES = "subgoal", "jax", "jaxlib", "equinox", "optax", "numpy", "scipy", "gymnasium"
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    """A crash at any moment leaves the old file or the new one."""
-    draft = path.with_name(path.name + ".partial")
-    try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _versions() -> dict[str, str]:
@@ -70,10 +50,9 @@ class RunFolder:
             task = re.sub(r"[^\w-]+", "-", task).strip("-")
             names = (Path("runs", task if number == 1 else f"{task}-{number}") for number in itertools.count(1))
             return cls(next(path for path in names if not path.exists()))
-        path = Path(out).expanduser()
-        if path.exists() and (not path.is_dir() or any(path.iterdir())):
-            raise InputError(f"{path} already exists; choose another --out, or use 'subgoal resume' if it is a run")
-        return cls(path)
+        folder = cls(Path(out).expanduser())
+        folder._require_unused()
+        return folder
 
     @classmethod
     def existing(cls, run: str | Path) -> "RunFolder":
@@ -87,17 +66,32 @@ class RunFolder:
         return (self.path / "config.json").is_file()
 
     def create(self, config: Config, own_map: Map | None, measures: dict[str, Any] | None) -> None:
+        """The config comes last, and makes the folder a run."""
+        versions = _json({"python": platform.python_version()} | _versions())
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            with (self.path / "versions.json").open("xb") as file:  # fails if another process chose this folder too
-                file.write(_json({"python": platform.python_version()} | _versions()))
         except OSError as error:
             raise InputError(f"cannot make a run in {self.path}: {error.strerror}") from None
-        if own_map is not None:
-            write_atomically(self.path / "map.safetensors", checkpoint.encode(map=own_map))
-        if measures is not None:
-            self.write_measures(measures)
-        self.write_config(config)
+        with self.locked():
+            self._require_unused()  # another process may have chosen this folder too
+            (self.path / ".new").touch()
+            write_atomically(self.path / "versions.json", versions)
+            if own_map is not None:
+                with replacing(self.path / "map.safetensors") as draft:
+                    checkpoint.write(draft, map=own_map)
+            if measures is not None:
+                self.write_measures(measures)
+            self.write_config(config)
+            (self.path / ".new").unlink()
+
+    def _require_unused(self) -> None:
+        """A folder whose `create` was killed holds its mark, and nothing of worth."""
+        names = {path.name.removesuffix(PARTIAL) for path in self.path.glob("*")} - {".lock"}
+        false_start = ".new" in names and names <= {".new", *FIRST_FILES} and not self.exists
+        if self.path.exists() and (not self.path.is_dir() or (names and not false_start)):
+            raise InputError(
+                f"{self.path} already exists; choose another --out, or use 'subgoal resume' if it is a run"
+            )
 
     def owns(self, path: Path) -> bool:
         """Whether a path is one of the run's own files."""
@@ -140,29 +134,36 @@ class RunFolder:
         return self._checkpoint.exists()
 
     def save(self, **trees: Any) -> None:
-        write_atomically(self._checkpoint, checkpoint.encode(**trees))
+        with replacing(self.path / CHECKPOINT, self.path / PREVIOUS) as draft:
+            checkpoint.write(draft, **trees)
 
     def restore(self, name: str, template: Any) -> Any:
         if not self.has_checkpoint:
             raise InputError(f"{self.path} has no checkpoint yet; 'subgoal resume' trains it")
-        return checkpoint.read(self._checkpoint, name, template)
+        try:
+            return checkpoint.read(self._checkpoint, name, template)
+        except checkpoint.DamagedError as error:
+            way_on = f"; 'subgoal resume' goes on from {PREVIOUS}" * self._has_spare
+            raise checkpoint.DamagedError(f"{error}{way_on}") from None
+
+    def recover(self) -> str | None:
+        """Sets a damaged checkpoint aside if the one before it is sound, and says so. It needs the lock."""
+        try:
+            checkpoint.read(self._checkpoint, "spent.rounds", 0) if self._has_spare else None
+        except checkpoint.DamagedError as error:
+            checkpoint.read(self.path / PREVIOUS, "spent.rounds", 0)
+            self._checkpoint.replace(self.path / "damaged.safetensors")
+            return f"{error}. It is now damaged.safetensors, and the run goes on from {PREVIOUS}."
+        return None
 
     def metrics(self, rounds: int) -> list[Metrics]:
         """The log of the first `rounds` rounds. A killed run may have logged more than its checkpoint holds."""
-        path = self.path / "metrics.csv"
+        path = self.logs[0]
         try:
             rows = csv.DictReader(path.read_text("utf-8-sig").splitlines()[: rounds + 1] if path.exists() else [])
             return [{name: float(value) for name, value in row.items() if value} for row in rows]
         except (ValueError, TypeError) as error:
             raise InputError(f"{path} is damaged: {error}") from None
-
-    @contextmanager
-    def log(self, rounds: int, env_steps: int) -> Iterator["Log"]:
-        """Opens the logs to go on from a checkpoint, dropping whatever came after it."""
-        from tensorboardX import SummaryWriter  # slow to import, and only training needs it
-
-        with SummaryWriter(str(self.path / "tensorboard"), purge_step=env_steps + 1) as board:
-            yield Log(self.path / "metrics.csv", self.metrics(rounds), board)
 
     def trees(self, env_steps: int) -> list[dict[str, Any]]:
         """The example task's trees, up to a checkpoint."""
@@ -185,27 +186,26 @@ class RunFolder:
         files = {}
         for path in sorted(self.path.rglob("*"), key=lambda path: path != self._checkpoint):
             with suppress(FileNotFoundError):
-                if path.is_file() and path.suffix != ".partial" and path.name != ".lock":
+                if path.is_file() and path.parent.suffix != PARTIAL and path.name not in (".lock", PREVIOUS):
                     files[path.relative_to(self.path).as_posix()] = path.read_bytes()
         return files
 
     def receive(self, files: dict[str, bytes]) -> None:
         """Writes a snapshot. What marks a run as begun, saved and finished comes last, in that order."""
-        marks = ["", "config.json", "checkpoint.safetensors", "results.json"]
+        marks = ["", "config.json", CHECKPOINT, "results.json"]
         for name in sorted(files, key=lambda name: marks.index(name) if name in marks else 0):
             if not (path := self.path / name).resolve().is_relative_to(self.path.resolve()):
                 raise RunError(f"a worker sent {name!r}, which lies outside the run")
             path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(path, files[name])
 
-    def clear_false_start(self) -> None:
-        """Removes what `create` had written, if it was killed before it could write the config."""
-        for name in () if self.exists else ("versions.json", "map.safetensors", "environment.json", "config.json"):
-            for path in (self.path / name, self.path / f"{name}.partial"):
-                path.unlink(missing_ok=True)
-
     def write_results(self, results: dict[str, Any]) -> None:
         write_atomically(self.path / "results.json", _json(results))
+
+    @property
+    def logs(self) -> tuple[Path, Path]:
+        """The table of metrics, and TensorBoard's folder."""
+        return self.path / "metrics.csv", self.path / "tensorboard"
 
     @property
     def pictures(self) -> Path:
@@ -213,34 +213,10 @@ class RunFolder:
 
     @property
     def _checkpoint(self) -> Path:
-        return self.path / "checkpoint.safetensors"
+        """The previous one stands in for a latest that was set aside, or that a kill kept from taking its place."""
+        latest = self.path / CHECKPOINT
+        return latest if latest.exists() or not (self.path / PREVIOUS).exists() else self.path / PREVIOUS
 
-
-class Log:
-    """Writes each round's metrics as a row of a CSV file, and for TensorBoard."""
-
-    def __init__(self, path: Path, rows: list[Metrics], board: Any) -> None:
-        self._path, self._rows, self._board = path, rows, board
-        self._columns: dict[str, float] = {}
-
-    def add(self, metrics: Metrics) -> None:
-        self._rows.append(metrics)
-        if metrics.keys() <= self._columns.keys():
-            with self._path.open("a", newline="") as file:
-                csv.DictWriter(file, list(self._columns)).writerow(self._cells(metrics))
-        else:
-            self._rewrite()
-        for name, value in metrics.items():
-            self._board.add_scalar(name, value, int(metrics["env_steps"]))
-
-    def _rewrite(self) -> None:
-        self._columns = {name: value for row in self._rows for name, value in row.items()}
-        text = io.StringIO()
-        writer = csv.DictWriter(text, list(self._columns))
-        writer.writeheader()
-        writer.writerows(map(self._cells, self._rows))
-        write_atomically(self._path, text.getvalue().encode())
-
-    @staticmethod
-    def _cells(metrics: Metrics) -> dict[str, str]:
-        return {name: f"{value:.0f}" if value == int(value) else f"{value:.6g}" for name, value in metrics.items()}
+    @property
+    def _has_spare(self) -> bool:
+        return (self.path / CHECKPOINT).exists() and (self.path / PREVIOUS).exists()

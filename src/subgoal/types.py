@@ -25,6 +25,13 @@ class Observation(NamedTuple):
     senses: np.ndarray  # robot, sense
     goal: np.ndarray  # robot, goal
 
+    def updated(self, robots: np.ndarray, new: "Observation") -> "Observation":
+        """A copy in which the robots with these numbers see something else."""
+        copy = Observation(*(column.copy() for column in self))
+        for column, values in zip(copy, new, strict=True):
+            column[robots] = values
+        return copy
+
 
 class Step(NamedTuple):
     """What a step brought each robot. The observation is the true last one where an episode ended."""

@@ -27,7 +27,9 @@ def quoted(run: Path) -> str:
 
 def spent(results: Results) -> str:
     if "mean_return" in results:
-        text = "Success at the last step {final_success_rate:.0%}; mean return {mean_return:.4g}.\n"
+        walked = "finished_rate" in results
+        text = "Tracks finished {finished_rate:.0%}" if walked else "Success at the last step {final_success_rate:.0%}"
+        text += "; mean return {mean_return:.4g}.\n"
         return (text + "Training took {env_steps:,} steps and {train_seconds:.0f} s.").format(**results)
     return "Training took {env_steps:,} steps, {collision_checks:,} collision checks and {train_seconds:.0f} s.".format(
         **results

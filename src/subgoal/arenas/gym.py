@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pydantic
 
-from subgoal.config import ANT_MAZE, Config, Hardship, LandmarkPlannerSettings, MasterySettings
+from subgoal.config import ANT_MAZE, Config, Hardship, LandmarkPlannerSettings
 from subgoal.envs.build import maze_of
 from subgoal.errors import InputError, SimulatorError
 from subgoal.evaluation import Episode
@@ -45,8 +45,6 @@ class GymArena:
         """Checks and measures the environment. Raises InputError if it cannot be trained on."""
         if config.map is not None and config.task != ANT_MAZE:
             raise InputError(f"--map is for the mazes and {ANT_MAZE}; pass an environment's own with --env-kwargs")
-        if isinstance(config.curriculum, MasterySettings):
-            raise InputError("the mastery curriculum is for the compiled mazes; use roaming")
         walls = ant.walls_of(config) if config.task == ANT_MAZE else None
         rng = np.random.default_rng([config.seed, MEASURING_STREAM])
         subject = Subject(_maker(config, walls, source), config.success_key)
@@ -86,7 +84,7 @@ class GymArena:
         subject, measures = Subject(self.make, self.config.success_key), self.measures
         (first,) = subject.copies.run([(0, 0)])
         sizes = len(first.observation) + len(first.desired), len(first.desired), subject.bounds[0].tolist()
-        if sizes != (len(measures.sense_scale) + len(measures.kept), measures.goal_size, measures.action_low):
+        if sizes != (len(measures.sense_scale) + self.world.space.size, measures.goal_size, measures.action_low):
             subject.copies.close()
             raise InputError("this environment's spaces differ from those that the run trained on")
         return subject
@@ -111,13 +109,19 @@ class GymArena:
         count = self.config.gym.test_tasks
         return self.simulator.play(policy, self.seeds(count if final else -(-count // 5)), whole=False)
 
+    def summary(self, episodes: list[Episode]) -> dict[str, Any]:
+        return {
+            "final_success_rate": float(np.mean([bool(episode.final_success) for episode in episodes])),
+            "mean_return": float(np.mean([episode.total_reward or 0 for episode in episodes])),
+        }
+
     @cached_property
     def example(self) -> Tasks:
         """Of the first test tasks, the one whose ends lie furthest apart."""
         raw = self.simulator.resets(self.seeds(min(self.config.gym.test_tasks, 16)))
         seen = self.interface.encode(*raw[:3])
         furthest = self.world.space.distance(seen.pose, seen.goal).argmax()
-        return Tasks(raw.achieved[furthest], raw.desired[furthest])
+        return Tasks(self.interface.start_of(raw.observation, raw.achieved)[furthest], raw.desired[furthest])
 
     def demonstrate(self, policy: Policy) -> list[Episode]:
         return self.simulator.play(policy, self.seeds(min(self.config.gym.test_tasks, 4)), whole=False)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from subgoal.config import DRIVE, Config, Hardship, MasterySettings, RoamingSettings
+from subgoal.config import DRIVE, Config, Hardship
 from subgoal.drive.env import DriveEnv
 from subgoal.drive.interface import DriveInterface
 from subgoal.drive.robot import Drive
@@ -44,15 +44,16 @@ class MazeArena:
         self.source = TaskSource(self.maze, config.maze_seed)
 
     def create(self, folder: RunFolder) -> None:
-        if isinstance(self.config.curriculum, RoamingSettings):
-            raise InputError(f"the roaming curriculum is for Gymnasium environments; use {MasterySettings.kind}")
         _ = self.test_tasks  # a map that admits no task is refused before anything is written
         folder.create(self.config, self.maze.map, None)
 
     @cached_property
     def simulator(self) -> Simulator:
+        from subgoal.compiling import use_cache
         from subgoal.drive.simulator import DriveSimulator
         from subgoal.envs.simulator import MazeSimulator
+
+        use_cache()
 
         def tasks() -> Tasks:
             return self.source.draw("train", self.config.maze.train_tasks)
@@ -87,6 +88,10 @@ class MazeArena:
         """Tests during the run take only the first few tasks, which saves a quarter of its time."""
         chosen = slice(None if final else QUICK_TEST)
         return self._play(policy, take(self.test_tasks, chosen), self.source.limits_for(self._routes[chosen]))
+
+    def summary(self, episodes: list[Episode]) -> dict[str, Any]:
+        """What a test reports besides success."""
+        return {}
 
     @cached_property
     def example(self) -> Tasks:

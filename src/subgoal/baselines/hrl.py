@@ -42,7 +42,7 @@ class Options:
 
     def step(self, seen: Observation, action: np.ndarray, moving: np.ndarray, rng: np.random.Generator) -> Step:
         world, count = self.low.world, len(action)
-        waypoint = world.space.confine(seen.pose + self.reach * action * world.space.step)
+        waypoint = world.space.confine(seen.pose + self.reach * action * world.space.stride)
         contact, failed, penalty = np.zeros(count, bool), np.zeros(count, bool), np.zeros(count, np.float32)
         away = world.space.distance(seen.pose, seen.goal) > world.tolerance
         for _ in range(self.every):
@@ -119,7 +119,7 @@ class HRL:
 
         def choose(seen: Observation) -> np.ndarray:
             action = high(seen, space.completed(seen.goal, seen.pose), np.zeros_like(seen.pose))
-            return space.confine(seen.pose + self.settings.reach * action * space.step)
+            return space.confine(seen.pose + self.settings.reach * action * space.stride)
 
         return steered(self.arena, weights.low, choose, self.every)
 
@@ -128,7 +128,7 @@ class HRL:
 
         def aim(seen: Observation, rng: np.random.Generator) -> np.ndarray:
             offset = self.settings.reach * (2 * rng.random(seen.pose.shape, np.float32) - 1)
-            return world.space.confine(seen.pose + offset * world.space.step)
+            return world.space.confine(seen.pose + offset * world.space.stride)
 
         return Episodes.of(self.arena, self.low.subtask, self.settings.episode // 4, aim)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import equinox as eqx
 import jax
@@ -21,6 +21,7 @@ from subgoal.learners.optim import descend, on_host
 from subgoal.learners.sac import SAC, AgentState, Batch, Critics, Networks, cycles, sample_action, update_actor
 from subgoal.networks import MLP, gaussian, mlp
 from subgoal.policy import Policy
+from subgoal.replay import take
 from subgoal.rollout import by_episode
 from subgoal.search import KDTree
 from subgoal.space import AnyArray
@@ -33,6 +34,8 @@ CANDIDATES = 32
 class SoRBState(NamedTuple):
     agent: AgentState
     crew: Crew
+    counters: Any = ()
+    """Where the agent has critics of its own, the networks that count its steps."""
 
 
 class SoRBWeights(NamedTuple):
@@ -76,6 +79,9 @@ def update_critics(
 
 
 update = eqx.filter_jit(partial(cycles, update_critics, partial(update_actor, value=value)))
+update_counters = eqx.filter_jit(partial(cycles, update_critics, lambda networks, *_: networks))
+COUNTING: dict[str, Any] = {"step_reward": -1.0, "progress_reward": 0.0, "own_reward": 0.0, "contact_reward": -256.0}
+COUNTING |= {"hindsight": 0.7, "lookahead": 1, "stop_at_waypoint": True}
 
 
 @dataclass(eq=False)
@@ -165,23 +171,35 @@ class SoRB:
         bins, cutoff = (round(arena.world.pace * steps) for steps in (config.baseline.bins, config.baseline.cutoff))
         self.settings = replace(config.baseline, bins=bins, cutoff=cutoff)
         self.subtask = replace(config.subtask, passing=0.0)
-        self.agent = SAC(config.agent, self.subtask, arena.world, update)
+        self.agent = SAC(config.agent, self.subtask, arena.world, *[update] * (not self.settings.shaped))
+        self.counter = SAC(
+            replace(config.agent, **COUNTING), replace(self.subtask, patience=bins), arena.world, update_counters
+        )
 
     @property
     def episodes(self) -> Episodes:
         return Episodes.of(self.arena, self.subtask, self.settings.episode, self._aim)
 
     def init(self, rng: np.random.Generator) -> SoRBState:
-        agent = self.agent.init(rng, self.untrained(rng).critics)
-        return SoRBState(agent, self.episodes.init(self.settings.robots, self.arena.goal_size))
+        counting = self.agent.init(rng, self.untrained(rng).critics)
+        crew = self.episodes.init(self.settings.robots, self.arena.goal_size)
+        return (
+            SoRBState(self.agent.init(rng), crew, counting.networks)
+            if self.settings.shaped
+            else SoRBState(counting, crew)
+        )
 
     def improve(self, state: SoRBState, now: Round, rng: np.random.Generator) -> tuple[SoRBState, int, Metrics]:
         transitions = by_episode(*self.episodes.run(state.crew, self.agent.explorer(state.agent, rng), now.steps, rng))
         agent, metrics = self.agent.improve(state.agent, transitions, now.decay, rng)
-        return SoRBState(agent, state.crew), now.steps, metrics
+        if not self.settings.shaped:
+            return SoRBState(agent, state.crew), now.steps, metrics
+        counting = AgentState(replace(state.counters, actor=agent.networks.actor), agent.replay, state.agent.updates)
+        counting, _ = self.counter.improve(counting, take(transitions, slice(0)), now.decay, rng)
+        return SoRBState(agent, state.crew, counting.networks), now.steps, metrics
 
     def weights(self, state: SoRBState) -> SoRBWeights:
-        replay, critics = state.agent.replay, on_host(state.agent.networks.targets)
+        replay, critics = state.agent.replay, on_host((state.counters or state.agent.networks).targets)
         slots = np.random.default_rng(0).permutation(replay.size)[: self.settings.states]
         return SoRBWeights(self.agent.weights(state.agent), critics, replay.rows.pose[slots], replay.rows.senses[slots])
 
@@ -198,4 +216,8 @@ class SoRB:
 
     def _aim(self, seen: Observation, rng: np.random.Generator) -> np.ndarray:
         space, near = self.world.space, rng.random((len(seen.pose), 1)) < self.settings.nearby
-        return np.where(near, space.near(seen.pose, self.settings.spread, rng), space.completed(seen.goal, seen.pose))
+        nearby, goal = space.near(seen.pose, self.settings.spread, rng), space.completed(seen.goal, seen.pose)
+        if self.settings.shaped:
+            backwards = (space.offset(seen.pose, nearby) * space.offset(seen.pose, goal)).sum(-1, keepdims=True) < 0
+            nearby = np.where(backwards, space.confine(2 * seen.pose - nearby), nearby)
+        return np.where(near, nearby, goal)

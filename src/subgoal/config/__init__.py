@@ -24,6 +24,7 @@ from subgoal.config.parts import (
     BottomUpSettings,
     DistanceCostSettings,
     GaussianPlannerSettings,
+    GradedSettings,
     LandmarkPlannerSettings,
     MasterySettings,
     OutcomeCostSettings,
@@ -35,29 +36,37 @@ from subgoal.config.parts import (
 )
 from subgoal.config.tasks import (
     ANT_MAZE,
+    BUILT_IN,
     DRIVE,
     DRIVE_RADIUS,
     MAZE_STEPS,
+    WALKER,
+    BodyName,
     DriveSettings,
     GymSettings,
     Hardship,
     MazeSettings,
+    WalkerSettings,
 )
 from subgoal.errors import InputError
 
 __all__ = [
     "ANT_MAZE",
+    "BUILT_IN",
     "DRIVE",
     "DRIVE_RADIUS",
     "MAZE_STEPS",
+    "WALKER",
     "AgentSettings",
     "Baseline",
+    "BodyName",
     "BottomUpSettings",
     "Config",
     "DistanceCostSettings",
     "DriveSettings",
     "FlatSettings",
     "GaussianPlannerSettings",
+    "GradedSettings",
     "GymSettings",
     "HRLSettings",
     "Hardship",
@@ -78,6 +87,7 @@ __all__ = [
     "SoRBSettings",
     "StepCostSettings",
     "SubtaskSettings",
+    "WalkerSettings",
     "parse",
 ]
 
@@ -109,7 +119,7 @@ class Config:
     __pydantic_config__ = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False)
 
     task: str = "maze-point"
-    """maze-point, maze-rigid, maze-snake, maze-drive, ant-maze, a Gymnasium id, module:Id or module:function."""
+    """maze-point, maze-rigid, maze-snake, maze-drive, ant-maze, walker, a Gymnasium id, or module:name."""
     method: MethodName = "copilot"
     """Ours, or one of the baselines."""
     name: str | None = None
@@ -148,6 +158,7 @@ class Config:
     """Tests in the course of the run, for the learning curve. Each comes with a checkpoint."""
     maze: MazeSettings = field(default_factory=MazeSettings)
     drive: DriveSettings = field(default_factory=DriveSettings)
+    walker: WalkerSettings = field(default_factory=WalkerSettings)
     gym: GymSettings = field(default_factory=GymSettings)
     subtask: SubtaskSettings = field(default_factory=SubtaskSettings)
     agent: AgentSettings = field(default_factory=AgentSettings)
@@ -158,9 +169,9 @@ class Config:
     planner: Annotated[
         LandmarkPlannerSettings | GaussianPlannerSettings | OwnPlannerSettings, _one_of(OwnPlannerSettings, *PLANNERS)
     ] = field(default_factory=LandmarkPlannerSettings)
-    curriculum: Annotated[MasterySettings | RoamingSettings | BottomUpSettings, pydantic.Discriminator("kind")] = field(
-        default_factory=MasterySettings
-    )
+    curriculum: Annotated[
+        MasterySettings | RoamingSettings | GradedSettings | BottomUpSettings, pydantic.Discriminator("kind")
+    ] = field(default_factory=MasterySettings)
     baseline: Annotated[Baseline, pydantic.Discriminator("kind")] | None = None
 
     @property

@@ -57,6 +57,8 @@ class SoRBSettings:
     """Nodes of the graph, drawn from the replay."""
     cutoff: Positive = 15.0
     """The most predicted steps of an edge."""
+    shaped: bool = False
+    """Train the agent by SAC on its whole reward, and only onwards. The critics that count steps then just price."""
 
 
 @dataclass(frozen=True)

@@ -51,6 +51,8 @@ class AgentSettings:
     """How fast the actor that is tested and saved follows the one that trains."""
     replay: Count = 1_000_000
     """Transitions kept."""
+    lookahead: Annotated[int, Interval(ge=1, le=32)] = 1
+    """Steps of real reward in a critic's target."""
     hindsight: Share = 0.7
     """Share of transitions whose waypoint is replaced by a pose reached soon after."""
     precision: Rate = 0.8
@@ -67,6 +69,10 @@ class AgentSettings:
     """Reward for a step at full speed towards the waypoint."""
     effort_cost: NotNegative = 0.0
     """Cost of the mean squared action."""
+    own_reward: NotNegative = 1.0
+    """Weight of the part of the environment's reward that does not depend on the goal."""
+    stop_at_waypoint: bool = True
+    """Whether reward beyond the waypoint is ignored. A runner that ignores it learns to dive for the line."""
     clip_values: bool = True
     """Cap the critics' targets at the most that a sub-task can earn."""
     value_scale: Positive = 10.0
@@ -147,6 +153,8 @@ class LandmarkPlannerSettings:
     """The most layers that the network adds to a tree."""
     reach: Positive = 13.0
     """The longest sub-task."""
+    leaf_cost: NotNegative = 0.0
+    """If not 0, what each sub-task should cost, so that hard stretches are cut finer."""
     spacing: Annotated[float, Ge(1)] = 4.0
     """Least distance between landmarks."""
     neighbours: Annotated[int, Interval(ge=2, le=256)] = 24
@@ -257,6 +265,27 @@ class RoamingSettings:
     mastery: Share = 0.8
     """Success on one layer that opens the next."""
     lesson_every: Count = 3
+    """Rounds between the planner's lessons."""
+
+
+@dataclass(frozen=True)
+class GradedSettings:
+    """The default curriculum for the walker: tasks that the cost model rates as neither mastered nor hopeless."""
+
+    kind: Literal["graded"] = "graded"
+    robots: Size = 32
+    """Robots that train at once."""
+    choices: Size = 16
+    """Tasks that each new one is chosen from."""
+    uniform: Share = 0.1
+    """Share of the tasks that are taken as they come, so that one that was hopeless is rated anew."""
+    challenge: Positive = 4.0
+    """The likeliest task is one whose sub-tasks cost this much more than their time."""
+    probe: Positive = 10.0
+    """Length of the sub-task by which a task is rated."""
+    misses: Count = 1
+    """Time-outs in a row without progress, after which a robot is given a new task."""
+    lesson_every: Count = 8
     """Rounds between the planner's lessons."""
 
 

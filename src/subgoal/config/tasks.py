@@ -12,8 +12,12 @@ from subgoal.config.bounds import Count, NotNegative, Positive, Rate, Size
 DRIVE = "maze-drive"
 DRIVE_RADIUS = 0.22
 MAZE_STEPS = {"maze-point": 100_000, "maze-rigid": 200_000, "maze-snake": 500_000, DRIVE: 200_000}
-"""The tasks with a compiled simulator, each with its default budget. Any other is a Gymnasium environment."""
+"""The tasks with a compiled simulator, each with its default budget."""
 ANT_MAZE = "ant-maze"
+WALKER = "walker"
+BUILT_IN = *MAZE_STEPS, WALKER
+"""The tasks with a simulator of ours. Any other is a Gymnasium environment."""
+BodyName = Literal["short", "default", "long"]
 
 
 def _odd(number: int) -> int:
@@ -96,6 +100,20 @@ class Hardship:
     """Steps before a command takes effect."""
     boxes: Annotated[int, Interval(ge=0, le=20)] = 0
     """Boxes that are not on the map, put on each task's first plan where there is room to pass."""
+
+
+@dataclass(frozen=True)
+class WalkerSettings:
+    """The walker and its tracks."""
+
+    body: BodyName = "default"
+    """Two short legs, Gymnasium's two, or four long ones."""
+    tracks: Size = 1
+    """Training tracks drawn together from each stump height and spacing."""
+    test_tracks: Annotated[int, Interval(ge=1, le=1000)] = 10
+    """For each of the test's 50 pairs of height and spacing. Tests during the run take one."""
+    step_limit: Annotated[int, Interval(ge=1, le=10_000)] = 2000
+    """Length of an episode."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """The default planner learns from search, which prices every midpoint by the agent's learned costs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import equinox as eqx
@@ -15,8 +17,10 @@ from subgoal.config import LandmarkPlannerSettings
 from subgoal.learners.optim import Learner, fit, learner, on_host
 from subgoal.networks import MLP
 from subgoal.planners import witness
+from subgoal.planners.context import evened, pricing
 from subgoal.planners.landmark import LandmarkPlanner, LandmarkWeights, distances, embed, split_cost, temperature
 from subgoal.planners.roadmap import Roadmap
+from subgoal.replay import join
 from subgoal.space import AnyArray
 from subgoal.types import Cost, Experience, Lesson, Metrics, World
 
@@ -24,6 +28,8 @@ UNREACHABLE = 1e6
 UPDATES_PER_CALL = 20
 SHORTLIST = 8
 TASKS = 2048
+CONTEXTS = 10
+"""That a lesson is on, where tasks have one."""
 
 
 class PlannerState(eqx.Module):
@@ -118,31 +124,40 @@ class LandmarkLearner:
             candidates = attempts.pose[~attempts.won & (not world.sight)]
         else:
             candidates = world.clearance.scatter(settings.spacing, rng)
-        roadmap = state.roadmap.extended(world, settings, candidates)
-        roadmap = witness.reviewed(roadmap, world, experience).priced(cost)
-        roadmap = roadmap if world.mapped else witness.wary(roadmap, world.space, settings)
+        roadmap = witness.reviewed(state.roadmap.extended(world, settings, candidates), world, experience)
+        starts = lesson.tasks.start
+        contexts = rng.choice(starts, CONTEXTS) if world.space.context.any() else starts[:1]
+        roadmaps = list(map(pricing(roadmap, world, settings, evened(cost, settings)), contexts))
         metrics: Metrics = {"landmarks": len(roadmap.landmarks)}
         if not len(roadmap.pairs) or not settings.updates:
-            return PlannerState(state.net, roadmap), metrics
-        net, metrics["planner_loss"] = self._learn(state.net, roadmap, decay, rng)
-        return PlannerState(net, roadmap), metrics
+            return PlannerState(state.net, roadmaps[0]), metrics
+        net, metrics["planner_loss"] = self._learn(state.net, roadmaps, decay, rng)
+        return PlannerState(net, roadmaps[0]), metrics
 
     def _learn(
-        self, net: Learner[MLP], roadmap: Roadmap, decay: float, rng: np.random.Generator
+        self, net: Learner[MLP], roadmaps: list[Roadmap], decay: float, rng: np.random.Generator
     ) -> tuple[Learner[MLP], float]:
+        """The roadmaps differ in their context, and every call trains on all of them."""
+        settings, teachers = self.settings, [self._teacher(on_host(net.model), roadmap, rng) for roadmap in roadmaps]
+        rate, losses = np.array(decay * settings.learning_rate, np.float32), []
+        for _ in range(-(-settings.updates // UPDATES_PER_CALL)):
+            batches = join([teacher(UPDATES_PER_CALL // len(teachers), rng) for teacher in teachers])
+            net, loss = fit(net, rate, midpoint_loss, batches, settings.groups)
+            losses.append(loss)
+        return net, float(np.mean(losses))
+
+    def _teacher(
+        self, net: MLP, roadmap: Roadmap, rng: np.random.Generator
+    ) -> Callable[[int, np.random.Generator], Batch]:
+        """Searches a roadmap. The result draws a number of batches from what was found."""
         settings, space = self.settings, self.world.space
         # All costs shrink as the agent improves. Dividing by their typical size keeps the network's task steady.
         typical = np.median(roadmap.costs[:, 0] / space.distance(*roadmap.landmarks[roadmap.pairs.T]))
         critic, features = Critic.of(roadmap, settings.hubs, float(typical), rng), space.waves(roadmap.landmarks)
-        tasks = critic.tasks(TASKS, rng)
-        shortlists = self._shortlists(embed(on_host(net.model), features, settings.groups), critic, *tasks)
+        tasks = critic.tasks(TASKS // (CONTEXTS if space.context.any() else 1), rng)
+        shortlists = self._shortlists(embed(net, features, settings.groups), critic, *tasks)
         ends = np.stack([space.waves(self._beside(roadmap.landmarks[critic.hubs[end]], rng)) for end in tasks])
-        rate, losses = np.array(decay * settings.learning_rate, np.float32), []
-        for _ in range(-(-settings.updates // UPDATES_PER_CALL)):
-            batches = self._batches(features, ends, critic, tasks, shortlists, rng)
-            net, loss = fit(net, rate, midpoint_loss, batches, settings.groups)
-            losses.append(loss)
-        return net, float(np.mean(losses))
+        return partial(self._batches, features, ends, critic, tasks, shortlists)
 
     def _beside(self, landmarks: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """A pose in sight of each landmark. Real tasks end between landmarks, and nearer to walls."""
@@ -170,13 +185,14 @@ class LandmarkLearner:
         critic: Critic,
         tasks: tuple[np.ndarray, np.ndarray],
         shortlists: np.ndarray,
+        count: int,
         rng: np.random.Generator,
     ) -> Batch:
         """Tasks that share their candidates: for each, one from both its shortlists and one at random.
 
         Target and policy are restricted to the same candidates, so the choice leaves the fixed point where it is.
         """
-        shape = UPDATES_PER_CALL, self.settings.batch
+        shape = count, self.settings.batch
         task = rng.integers(len(tasks[0]), size=shape)
         start, goal = tasks[0][task], tasks[1][task]
         listed = shortlists[:, task, rng.integers(shortlists.shape[-1], size=shape)]

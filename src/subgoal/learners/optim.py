@@ -44,4 +44,8 @@ def fit(
 
 
 def on_host(tree: Model) -> Model:
-    return jax.tree.map(np.asarray, tree)
+    """Weights for NumPy to act with. Broken ones stop here, before they reach a simulator, a search or a file."""
+    tree = jax.tree.map(np.asarray, tree)
+    if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(tree)):
+        raise FloatingPointError("a network's loss or weight is not finite")
+    return tree

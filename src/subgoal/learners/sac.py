@@ -46,6 +46,7 @@ class Batch(NamedTuple):
     next_features: AnyArray
     terminated: AnyArray  # by arrival or failure; a time-out says nothing about the state, so it is bootstrapped
     next_noise: AnyArray
+    fading: AnyArray  # the discount over the steps that `reward` covers beyond the first
 
 
 def sample_action(actor: MLP, features: jax.Array, noise: jax.Array) -> tuple[jax.Array, jax.Array]:
@@ -66,6 +67,7 @@ def soft_target(networks: Networks, batch: Batch, settings: AgentSettings) -> ja
     action, log_density = sample_action(networks.actor.model, batch.next_features, batch.next_noise)
     value = values(networks.targets, batch.next_features, action, settings).min(0)
     value -= jnp.exp(networks.log_temperature.model) * log_density
+    value = batch.fading * value if settings.lookahead > 1 else value
     target = batch.reward + settings.discount * jnp.where(batch.terminated, 0, value)
     return jnp.minimum(target, settings.task_reward) if settings.clip_values else target
 
@@ -132,10 +134,10 @@ def rewards(
     distance = world.space.distance(rows.next_pose, waypoint)
     arrived = (distance <= radius) & ~rows.contact
     reward = settings.step_reward + settings.contact_reward * rows.contact
-    reward += settings.task_reward * rows.worth * arrived + rows.penalty
+    reward += settings.task_reward * rows.worth * arrived + settings.own_reward * rows.penalty
     reward += settings.progress_reward * world.pace * (world.space.distance(rows.pose, waypoint) - distance)
     reward -= settings.effort_cost * (rows.action**2).mean(-1)
-    return reward.astype(np.float32), rows.failed | arrived
+    return reward.astype(np.float32), rows.failed | (arrived & settings.stop_at_waypoint)
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,19 +180,30 @@ class SAC:
         return AgentState(networks, replay, state.updates + calls * per_call), metrics
 
     def batches(self, replay: Replay[Transitions], shape: tuple[int, ...], rng: np.random.Generator) -> Batch:
-        """Draws transitions, swaps some waypoints for poses reached soon after, and pays their rewards."""
+        """Draws transitions, swaps some waypoints for poses reached soon after, and pays `lookahead` rewards."""
         settings, world = self.settings, self.world
         slots = replay.draw(shape, rng)
-        rows = take(replay.rows, slots)
+        unsensed = replay.rows._replace(senses=replay.rows.later, next_senses=replay.rows.later)  # cheaper to draw
+        rows = take(unsensed, slots)
         ahead = rng.integers(np.minimum(rows.later + 1, self.subtask.patience))
         hindsight = rng.random((*shape, 1)) < settings.hindsight
-        waypoint = np.where(hindsight, replay.rows.next_pose[(slots + ahead) % replay.room], rows.waypoint)
+        waypoint = np.where(hindsight, replay.rows.next_pose.take(slots + ahead, 0, mode="wrap"), rows.waypoint)
         reward, terminated = rewards(settings, self.subtask, world, rows, waypoint)
+        following, last, fading = rows, slots, np.ones(shape, np.float32)
+        for step in range(1, settings.lookahead):
+            goes_on = ~terminated & (rows.later >= step)
+            following = take(unsensed, last := (last + goes_on) % replay.room)
+            aim = np.where(hindsight, waypoint, following.waypoint)
+            more, ends = rewards(settings, self.subtask, world, following, aim)
+            fading = np.where(goes_on, settings.discount * fading, fading)
+            reward, terminated = reward + goes_on * fading * more, terminated | ends
+        aim = np.where(hindsight, waypoint, following.waypoint)
         return Batch(
-            view(settings, world, rows.pose, rows.senses, waypoint),
+            view(settings, world, rows.pose, replay.rows.senses.take(slots, 0), waypoint),
             rows.action,
             reward,
-            view(settings, world, rows.next_pose, rows.next_senses, waypoint),
+            view(settings, world, following.next_pose, replay.rows.next_senses.take(last, 0), aim),
             terminated,
             rng.standard_normal(rows.action.shape, np.float32),
+            fading,
         )

@@ -8,7 +8,7 @@ from subgoal.config import BottomUpSettings, SubtaskSettings
 from subgoal.planners.tree import coarsen
 from subgoal.replay import take
 from subgoal.rollout import Robots, blank
-from subgoal.types import Lesson, Metrics, Planner, Simulator, Tasks, World
+from subgoal.types import Cost, Lesson, Metrics, Planner, Simulator, Tasks, World
 
 
 @dataclass(eq=False)
@@ -45,7 +45,9 @@ class BottomUp:
         state.level[:] = 0
         return Lesson(state.tasks, episode / max(self.settings.episodes - 1, 1))
 
-    def direct(self, state: BottomUpState, planner: Planner, rng: np.random.Generator, robots: Robots) -> None:
+    def direct(
+        self, state: BottomUpState, planner: Planner, cost: Cost, rng: np.random.Generator, robots: Robots
+    ) -> None:
         """The next sub-task starts where the robot really is; the next layer starts afresh."""
         for robot in np.flatnonzero(~robots.busy).tolist():
             robots.busy[robot] = self._has_more(state, robots, robot)

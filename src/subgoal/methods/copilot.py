@@ -17,6 +17,7 @@ from subgoal.learners.landmark import LandmarkLearner
 from subgoal.learners.own import OwnCostLearner, OwnPlannerLearner
 from subgoal.learners.sac import SAC, AgentState
 from subgoal.methods.bottom_up import BottomUp
+from subgoal.methods.graded import Graded
 from subgoal.methods.mastery import Mastery
 from subgoal.methods.roaming import Roaming
 from subgoal.replay import take
@@ -25,7 +26,7 @@ from subgoal.types import Arena, Cost, Experience, Lesson, Metrics, Round
 
 COST_LEARNERS: dict[str, Any] = {"outcome": OutcomeCostLearner, "steps": StepCostLearner, "distance": Recorder}
 PLANNER_LEARNERS: dict[str, Any] = {"landmarks": LandmarkLearner, "gaussian": GaussianLearner}
-CURRICULA: dict[str, Any] = {"mastery": Mastery, "bottom-up": BottomUp, "roaming": Roaming}
+CURRICULA: dict[str, Any] = {"mastery": Mastery, "bottom-up": BottomUp, "roaming": Roaming, "graded": Graded}
 REMEMBERED_STEPS = 150_000
 
 
@@ -73,11 +74,9 @@ class CoPilot:
 
     def bottom_up(self, state: CoPilotState, now: Round, rng: np.random.Generator) -> tuple[CoPilotState, int, Metrics]:
         """Algorithm 2: the agent follows the layers of the planner's trees, short sub-tasks first."""
-        config, world = self.config, self.world
-        planner = parts.planner_for(
-            config, world, self.planner.weights(state.planner), self._price(state.cost), "full", rng
-        )
-        direct = partial(self.curriculum.direct, state.curriculum, planner, rng)
+        config, world, cost = self.config, self.world, self._price(state.cost)
+        planner = parts.planner_for(config, world, self.planner.weights(state.planner), cost, "full", rng)
+        direct = partial(self.curriculum.direct, state.curriculum, planner, cost, rng)
         actor = self.agent.explorer(state.agent, rng)
         transitions, attempts = collect(
             self.simulator, world, config.subtask, state.robots, direct, actor, now.steps, rng

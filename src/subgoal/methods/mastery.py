@@ -6,7 +6,7 @@ from subgoal.config import MasterySettings, SubtaskSettings
 from subgoal.methods.ladder import EXPLORING, Ladder, LadderState
 from subgoal.replay import take
 from subgoal.rollout import Robots
-from subgoal.types import Lesson, Metrics, Planner, Simulator, Tasks, World
+from subgoal.types import Cost, Lesson, Metrics, Planner, Simulator, Tasks, World
 
 CRAMPED_OF = 6
 
@@ -28,7 +28,9 @@ class Mastery:
     def begin_round(self, state: LadderState, robots: Robots, last: bool, rng: np.random.Generator) -> Lesson | None:
         return self.ladder.lesson(state, robots, last)
 
-    def direct(self, state: LadderState, planner: Planner, rng: np.random.Generator, robots: Robots) -> None:
+    def direct(
+        self, state: LadderState, planner: Planner, cost: Cost, rng: np.random.Generator, robots: Robots
+    ) -> None:
         """Gives every waiting robot a sub-task."""
         settings, waiting = self.settings, np.flatnonzero(~robots.busy)
         explorers = round(settings.explorers * settings.robots)

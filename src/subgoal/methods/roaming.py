@@ -8,7 +8,7 @@ import numpy as np
 from subgoal.config import RoamingSettings, SubtaskSettings
 from subgoal.methods.ladder import EXPLORING, Ladder, LadderState
 from subgoal.rollout import Robots, blank
-from subgoal.types import Lesson, Metrics, Planner, Simulator, World
+from subgoal.types import Cost, Lesson, Metrics, Planner, Simulator, World
 
 MOST_MISSES = 2
 """Time-outs after which a journey is given up."""
@@ -47,7 +47,7 @@ class Roaming:
     def begin_round(self, state: RoamingState, robots: Robots, last: bool, rng: np.random.Generator) -> Lesson | None:
         return self.ladder.lesson(state.ladder, robots, last)
 
-    def direct(self, state: RoamingState, planner: Guide, rng: np.random.Generator, robots: Robots) -> None:
+    def direct(self, state: RoamingState, planner: Guide, cost: Cost, rng: np.random.Generator, robots: Robots) -> None:
         """Gives every waiting robot a sub-task."""
         if robots.busy.all():
             return
@@ -85,7 +85,14 @@ class Roaming:
         if level[robot] == EXPLORING:
             state.probes[robot] += 1
             if state.probes[robot] >= self.settings.probes and len(frontier := planner.frontier(rng)):
-                self._set_out(state, planner, robots, robot, frontier[0], rng)
+                self._set_out(
+                    state,
+                    planner,
+                    robots,
+                    robot,
+                    self.world.space.in_context(frontier[0], robots.seen.pose[robot]),
+                    rng,
+                )
             return False
         state.misses[robot] += not robots.reached[robot] and level[robot] == 0
         if state.misses[robot] >= MOST_MISSES or (robots.reached[robot] and not len(robots.course.ahead[robot])):

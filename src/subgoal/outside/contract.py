@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium import spaces
 
 from subgoal.errors import InputError, SimulatorError
-from subgoal.outside.pool import KEYS, Copies, Raw
+from subgoal.outside.pool import CONTEXT, KEYS, Copies, Raw
 from subgoal.outside.source import Maker, make_one
 from subgoal.outside.trials import FIRST_TRAINING_SEED, Trial, try_out
 
@@ -47,6 +47,8 @@ class Subject:
         _check_spaces(self.env)
         action: Any = self.env.action_space
         self.bounds = action.low.ravel().astype(float), action.high.ravel().astype(float)
+        parts: Any = self.env.observation_space
+        self.context: Any = parts.get(CONTEXT, spaces.Box(0, 1, (0,)))
         self.step_limit = _step_limit(self.env)
         self.steps_taken = 0
         self._shape = self.env.observation_space["desired_goal"].shape  # type: ignore[index]
@@ -92,7 +94,8 @@ class Subject:
             observation, _ = self.env.reset(seed=FIRST_TRAINING_SEED)
             space: Any = self.env.action_space
             _, _, _, _, info = self.env.step(((space.low + space.high) / 2).astype(space.dtype))
-            shapes = {key: (np.shape(observation[key]), self.env.observation_space[key].shape) for key in KEYS}  # type: ignore[index]
+            keys = *KEYS, *[CONTEXT] * (self.context.low.size > 0)
+            shapes = {key: (np.shape(observation[key]), self.env.observation_space[key].shape) for key in keys}  # type: ignore[index]
         except Exception as error:
             cause = f"{type(error).__name__}: {error}"
             raise InputError(
@@ -161,12 +164,15 @@ def _check_spaces(env: gymnasium.Env) -> None:
         raise InputError(
             f"observation_space must be a Dict of {', '.join(KEYS)}; subgoal.GoalWrapper makes one from a Box"
         )
-    for key, most in zip(KEYS, (MOST_OBSERVATION_NUMBERS, MOST_GOAL_NUMBERS, MOST_GOAL_NUMBERS), strict=True):
+    for key in (*KEYS, *[CONTEXT] * (CONTEXT in parts)):
+        most = MOST_OBSERVATION_NUMBERS if key == "observation" else MOST_GOAL_NUMBERS
         if not isinstance(parts[key], spaces.Box):
             kind = "a nested Dict" if isinstance(parts[key], spaces.Dict) else type(parts[key]).__name__
             raise InputError(f"{key} is {kind}, which is not supported; it must be a Box")
         if spaces.flatdim(parts[key]) > most:
             raise InputError(f"{key} has {spaces.flatdim(parts[key]):,} numbers; the limit is {most:,}")
+    if isinstance(context := parts.get(CONTEXT), spaces.Box) and not context.is_bounded():
+        raise InputError("context has infinite bounds; give each of its numbers a finite low and high")
     if parts["achieved_goal"].shape != parts["desired_goal"].shape:
         raise InputError("achieved_goal and desired_goal must have the same shape")
 

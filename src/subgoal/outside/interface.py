@@ -25,61 +25,67 @@ class GymInterface:
     measures: Measures
 
     def __post_init__(self) -> None:
-        given = self.measures
+        given, low = self.measures, np.array(self.measures.context_low, np.float32)
         half, wraps = np.array(given.extent, np.float32) / 2, np.array(given.wraps)
         names = tuple(f"goal[{number}]" for number in given.kept)
-        self.space = Space(names, -half, half, wraps, np.array(given.step, np.float32), ~wraps, bounded=False)
+        self._goals = Space(names, -half, half, wraps, np.array(given.step, np.float32), ~wraps, bounded=False)
+        self.space = self._goals.with_context([f"context[{n}]" for n in range(len(low))], low, given.context_high)
         self._ignored = np.setdiff1d(np.arange(given.goal_size), given.kept)
         self._centre, self._scale = np.array(given.sense_centre), np.array(given.sense_scale)
         self._bounds = np.array(given.action_low), np.array(given.action_high)
+        self._felt = len(self._centre) - len(self._ignored)
 
     def world(self, query: CollisionQuery) -> World:
         given = self.measures
         return World(self.space, len(given.sense_scale), len(given.action_low), given.tolerance, query, given.pace)
 
     def encode(self, observation: np.ndarray, achieved: np.ndarray, desired: np.ndarray) -> Observation:
-        senses = (np.concatenate([observation, achieved[..., self._ignored]], -1) - self._centre) / self._scale
+        felt, context = observation[..., : self._felt], observation[..., self._felt :].astype(np.float32)
+        senses = (np.concatenate([felt, achieved[..., self._ignored]], -1) - self._centre) / self._scale
         senses = senses.clip(-WIDEST_SENSE, WIDEST_SENSE).astype(np.float32)
-        return Observation(self.pose(achieved), senses, self.pose(desired, self.measures.aim))
+        pose, goal = self.pose(achieved), self.pose(desired, self.measures.aim)
+        return Observation(np.concatenate([pose, context], -1), senses, np.concatenate([goal, context], -1))
 
     def pose(self, goals: np.ndarray, shift: ArrayLike = 0.0) -> np.ndarray:
-        return self.space.confine(goals[..., self.measures.kept] - self.measures.origin + shift).astype(np.float32)
+        return self._goals.confine(goals[..., self.measures.kept] - self.measures.origin + shift).astype(np.float32)
+
+    def start_of(self, observation: np.ndarray, achieved: np.ndarray) -> np.ndarray:
+        """What a user gives as a start: the achieved goal, and then any context."""
+        return np.concatenate([achieved, observation[..., self._felt :]], -1)
 
     def actions(self, actions: np.ndarray) -> np.ndarray:
         return scaled(actions, *self._bounds, self.measures.action_share)
 
     def read(self, observation: Mapping[str, ArrayLike]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        goal_size = self.measures.goal_size
-        sizes = {
-            "observation": len(self._centre) - len(self._ignored),
-            "achieved_goal": goal_size,
-            "desired_goal": goal_size,
-        }
-        felt, achieved, desired = (_numbers(key, observation[key], size)[None] for key, size in sizes.items())
-        return felt, achieved, desired
+        goal_size, context = self.measures.goal_size, len(self.measures.context_low)
+        sizes = {"observation": self._felt, "achieved_goal": goal_size, "desired_goal": goal_size}
+        felt, achieved, desired = (numbers(key, observation[key], size) for key, size in sizes.items())
+        felt = np.append(felt, numbers("context", observation["context"], context) if context else [])
+        return felt[None], achieved[None], desired[None]
 
     def command(self, action: np.ndarray) -> np.ndarray:
         return action.clip(*self._bounds).astype(self.measures.action_type).reshape(self.measures.action_shape)
 
     def task(self, start: ArrayLike, goal: ArrayLike) -> Tasks:
-        size = self.measures.goal_size
-        return Tasks(
-            self.pose(_numbers("start", start, size)), self.pose(_numbers("goal", goal, size), self.measures.aim)
-        )
+        size, context = self.measures.goal_size, len(self.measures.context_low)
+        given = numbers("start" + ", with its context after it," * bool(context), start, size + context)
+        felt = np.append(np.zeros(self._felt), given[size:])
+        pose, _, aim = self.encode(felt, given[:size], numbers("goal", goal, size))
+        return Tasks(pose, aim)
 
     def outward(self, poses: np.ndarray, goal: ArrayLike) -> np.ndarray:
         goals = np.tile(np.array(goal, float).ravel(), (len(poses), 1))
-        goals[:, self.measures.kept] = poses + np.array(self.measures.origin)
+        goals[:, self.measures.kept] = poses[:, : self._goals.size] + np.array(self.measures.origin)
         return goals
 
 
-def _numbers(name: str, values: Any, size: int) -> np.ndarray:
+def numbers(name: str, values: Any, size: int) -> np.ndarray:
     try:
-        numbers = np.asarray(values, float).ravel()
+        array = np.asarray(values, float).ravel()
     except (TypeError, ValueError):
         raise InputError(f"the {name} must be numbers, not {values!r}") from None
-    if len(numbers) != size:
-        raise InputError(f"the {name} must have {size} numbers, not {len(numbers)}")
-    if not (abs(numbers) < 1e30).all():
+    if len(array) != size:
+        raise InputError(f"the {name} must have {size} numbers, not {len(array)}")
+    if not (abs(array) < 1e30).all():
         raise InputError(f"the {name} is not finite")
-    return numbers
+    return array

@@ -49,7 +49,7 @@ def measure(subject: Subject, findings: Findings, config: Config, rng: np.random
         action_low=subject.bounds[0].tolist(),
         action_high=subject.bounds[1].tolist(),
         action_share=share,
-        **_sense_scales(steps.observation, steps.achieved[:, ~kept], settings),
+        **_sense_scales(steps.observation[:, : -subject.context.low.size or None], steps.achieved[:, ~kept], settings),
         goal_size=len(kept),
         kept=np.flatnonzero(kept).tolist(),
         origin=np.where(wraps, np.where(low < 0, 0, shape.period / 2), (low + high) / 2)[kept].tolist(),
@@ -63,8 +63,11 @@ def measure(subject: Subject, findings: Findings, config: Config, rng: np.random
         patience=settings.patience or round(config.subtask.patience * pace),
         spacing=getattr(config.planner, "spacing", 1.0),
         landmarks=0,
+        context_low=subject.context.low.ravel().tolist(),
+        context_high=subject.context.high.ravel().tolist(),
     )
-    return _spaced(measures, GymInterface(measures).pose(rng.permutation(steps.achieved)), settings.landmarks)
+    poses = GymInterface(measures).encode(*steps[:3]).pose
+    return _spaced(measures, rng.permutation(poses), settings.landmarks)
 
 
 def describe(measures: Measures) -> list[str]:
@@ -72,7 +75,7 @@ def describe(measures: Measures) -> list[str]:
     radii = np.full(measures.goal_size, "ignored", object)
     for number, step, extent, wraps in zip(measures.kept, measures.step, measures.extent, measures.wraps, strict=True):
         radii[number] = f"±{measures.tolerance * step:.3g}" + (f" (wraps every {extent:.4g})" if wraps else "")
-    scales = measures.sense_scale or [1]
+    scales, size = measures.sense_scale or [1], len(measures.context_low)
     reach, spacing = SUBTASK_STEPS / measures.tolerance, measures.spacing / measures.tolerance
     return [
         f"Arrival: {', '.join(radii)}  (--gym.tolerance, --gym.goal-scale)",
@@ -80,6 +83,7 @@ def describe(measures: Measures) -> list[str]:
         f"Action range used: {measures.action_share:.0%}  (--gym.action-share)",
         f"Sub-task: {reach:.3g} tolerances in {measures.patience} steps  (--gym.reach, --gym.patience)",
         f"Landmarks: {measures.landmarks} so far, {spacing:.2g} tolerances apart  (--gym.landmarks)",
+        *[f"Context: {size} numbers, which the agent, the cost model and the planner see"] * (size > 0),
     ]
 
 
@@ -97,7 +101,8 @@ def _action_share(
         scale = full.steps.achieved.std(0) + 1e-12
         moved = [np.concatenate([np.diff(e.achieved / scale, axis=0) for e in t.episodes]) for t in (gentle, full)]
         gentle_speed, full_speed = (np.median(np.linalg.norm(changes, axis=1)) for changes in moved)
-        if not _harms(subject, findings, gentle) or gentle_speed < 1.5 * share * full_speed:
+        at_rest = full_speed < 1e-3  # the goal is an object's place, and its speed says nothing of the robot's
+        if at_rest or not _harms(subject, findings, gentle) or gentle_speed < 1.5 * share * full_speed:
             break
         if gentle_speed > 2.5 * share * full_speed:
             return share, gentle

@@ -42,3 +42,5 @@ class Measures(pydantic.BaseModel, frozen=True, extra="forbid", allow_inf_nan=Fa
     patience: int
     spacing: float
     landmarks: int
+    context_low: Numbers  # empty for tasks that have no context
+    context_high: Numbers

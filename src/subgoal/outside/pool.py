@@ -17,6 +17,7 @@ from subgoal.errors import SimulatorError
 from subgoal.outside.source import Maker
 
 KEYS = "observation", "achieved_goal", "desired_goal"
+CONTEXT = "context"
 Job = tuple[int, Any]
 """The number of a copy, and a seed to reset it with or an action to step it with."""
 
@@ -24,7 +25,7 @@ Job = tuple[int, Any]
 class Raw(NamedTuple):
     """What an environment returned, flattened and copied. One row for each copy, once stacked."""
 
-    observation: np.ndarray
+    observation: np.ndarray  # and then the context, if there is one
     achieved: np.ndarray
     desired: np.ndarray
     reward: Any
@@ -74,6 +75,8 @@ class Copies:
             outcome = np.asarray(reward, float).item(), bool(terminated), bool(truncated)
         flag = next((float(bool(info[key])) for key in self.flags if key in info), np.nan)
         felt, achieved, desired = (np.array(observation[key], float).ravel() for key in KEYS)
+        if CONTEXT in observation:
+            felt = np.append(felt, observation[CONTEXT])
         return Raw(felt, achieved, desired, *outcome, flag)
 
 

@@ -47,9 +47,7 @@ class GymSimulator:
 
     def step(self, seen: Observation, action: np.ndarray, moving: np.ndarray, rng: np.random.Generator) -> Step:
         raw = self.pool.run(list(zip(moving.tolist(), self.interface.actions(action[moving]), strict=True)))
-        after = Observation(*(column.copy() for column in seen))
-        for column, values in zip(after, self.interface.encode(*raw[:3]), strict=True):
-            column[moving] = values
+        after = seen.updated(moving, self.interface.encode(*raw[:3]))
         failed, penalty = np.zeros(len(action), bool), np.zeros(len(action), np.float32)
         if raw.terminated.any():
             failed[moving] = raw.terminated & ~self._succeeded(raw)
@@ -71,7 +69,8 @@ class GymSimulator:
     def _play(self, policy: Policy, seeds: list[int], whole: bool) -> Iterator[Episode]:
         copies, follower = np.arange(len(seeds)) + self._first_test_copy(), policy.follower(len(seeds))
         raw = self.pool.run(list(zip(copies.tolist(), seeds, strict=True)))
-        goals, states = raw.desired.copy(), [[start] for start in raw.achieved.copy()]
+        starts, goals = self.interface.start_of(raw.observation, raw.achieved), raw.desired.copy()
+        states = [[start] for start in raw.achieved.copy()]
         active, ever, last = np.ones(len(seeds), bool), np.zeros(len(seeds), bool), np.zeros(len(seeds), bool)
         returns = np.zeros(len(seeds))
         for _ in range(self.measures.step_limit):
@@ -90,7 +89,8 @@ class GymSimulator:
                 break
         for number, path in enumerate(states):
             outcome = "arrived" if ever[number] else "failed" if raw.terminated[number] else "timeout"
-            yield Episode(path[0], goals[number], np.array(path), outcome, bool(last[number]), float(returns[number]))
+            ends = starts[number], goals[number]
+            yield Episode(*ends, np.array(path), outcome, bool(last[number]), float(returns[number]))
 
     def _first_test_copy(self) -> int:
         """Using the only copy ends the training episode on it, as a time-out would."""

@@ -14,14 +14,14 @@ from typing import Any
 import gymnasium
 from gymnasium.envs.registration import parse_env_id
 
-from subgoal.config import ANT_MAZE, MAZE_STEPS
+from subgoal.config import ANT_MAZE, MAZE_STEPS, WALKER
 from subgoal.errors import InputError
 
 Maker = Callable[..., gymnasium.Env]
 Source = str | Maker
 
 EXTRAS = {"gymnasium_robotics": "robotics", "mujoco": "mujoco", "onnx": "export", "onnxruntime": "export"}
-EXTRAS |= {"ompl": "ompl", "ray": "ray", "rliable": "report", "jinja2": "report"}
+EXTRAS |= {"ompl": "ompl", "ray": "ray", "rliable": "report", "jinja2": "report", "Box2D": "box2d"}
 """Modules that an extra of ours installs."""
 KNOWN_REGISTRIES = "gymnasium_robotics", "highway_env"
 """Imported, if installed, for an id that is not registered. The list is fixed, so a run cannot choose an import."""
@@ -80,7 +80,7 @@ def _resolve(name: str) -> Maker:
                 require(registry)
     if (spec := _find(rest)) is None:
         versions = [known for known in gymnasium.registry if known.startswith(rest.rpartition("-v")[0] + "-v")]
-        own = f"{', '.join(MAZE_STEPS)}, {ANT_MAZE}, a registered Gymnasium id, module:Id or module:function"
+        own = f"{', '.join(MAZE_STEPS)}, {ANT_MAZE}, {WALKER}, a registered Gymnasium id, module:Id or module:function"
         raise InputError(f"unknown task {name!r}; choose from {', '.join(versions) or own}")
     if isinstance(spec.entry_point, str):  # a worker could not look up one in the user's script by its name
         module, _, attribute = spec.entry_point.partition(":")

@@ -16,7 +16,7 @@ OFFSET_UNIT = 0.25
 
 
 def midpoint(space: Space, start: np.ndarray, end: np.ndarray, offset: np.ndarray) -> np.ndarray:
-    unit = OFFSET_UNIT * space.distance(start, end)[..., None] * space.step
+    unit = OFFSET_UNIT * space.distance(start, end)[..., None] * space.stride
     return space.confine(start + space.difference(start, end) / 2 + offset * unit)
 
 

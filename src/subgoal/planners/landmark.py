@@ -149,7 +149,8 @@ class LandmarkPlanner:
         rows = distances(ends, embeddings)  # from each waypoint to every pose
         for depth in range(1, self.settings.depth + 1):
             lengths = self.world.space.distance(poses[path[:-1]], poses[path[1:]])
-            hard = np.flatnonzero(~settled & (costs > 1.5 * np.maximum(lengths, self.settings.reach)))
+            easy = self.settings.leaf_cost or 1.5 * np.maximum(lengths, self.settings.reach)
+            hard = np.flatnonzero(~settled & (costs > easy))
             if not len(hard) or len(path) - 2 >= count:
                 break
             scores = split_cost(rows[hard], rows[hard + 1])

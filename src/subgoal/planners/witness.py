@@ -1,5 +1,7 @@
 """What stored trajectories say about a roadmap. Without a map they are the only evidence of walls."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from subgoal.config import LandmarkPlannerSettings
@@ -33,14 +35,22 @@ def reviewed(roadmap: Roadmap, world: World, experience: Experience) -> Roadmap:
     return roadmap._replace(witnessed=roadmap.witnessed | np.isin(codes, np.concatenate(travelled)))
 
 
-def wary(roadmap: Roadmap, space: Space, settings: LandmarkPlannerSettings) -> Roadmap:
+class Caution(NamedTuple):
     """Charges for edges that nobody travelled, and for the rim of the visited region, where the walls are."""
-    if not len(roadmap.pairs):
-        return roadmap
-    index = space.index(roadmap.landmarks)
-    one, other = roadmap.landmarks[roadmap.pairs.T]
-    places = space.lattice(np.stack([other, one, one + space.difference(one, other) / 2]))
-    around = 1 + index.query_ball_point(places, 0.7 * settings.reach, return_length=True)
-    rim = np.clip(np.quantile(around, 0.7) / np.minimum(around[:2], around[2]).T, 1, 2) ** 3
-    costs = roadmap.costs * rim / np.median(rim) + settings.doubt * ~roadmap.witnessed[:, None]
-    return roadmap._replace(costs=costs.astype(np.float32))
+
+    rim: np.ndarray  # pair, direction
+    doubt: np.ndarray  # pair, 1
+
+    @classmethod
+    def of(cls, roadmap: Roadmap, space: Space, settings: LandmarkPlannerSettings) -> "Caution | None":
+        if not len(roadmap.pairs):
+            return None
+        index = space.index(roadmap.landmarks)
+        one, other = roadmap.landmarks[roadmap.pairs.T]
+        places = space.lattice(np.stack([other, one, one + space.difference(one, other) / 2]))
+        around = 1 + index.query_ball_point(places, 0.7 * settings.reach, return_length=True)
+        rim = np.clip(np.quantile(around, 0.7) / np.minimum(around[:2], around[2]).T, 1, 2) ** 3
+        return cls(rim, settings.doubt * ~roadmap.witnessed[:, None])
+
+    def charged(self, roadmap: Roadmap) -> Roadmap:
+        return roadmap._replace(costs=(roadmap.costs * self.rim / np.median(self.rim) + self.doubt).astype(np.float32))

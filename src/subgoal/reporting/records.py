@@ -23,8 +23,8 @@ from subgoal.presets import configure
 from subgoal.storage import RunFolder
 from subgoal.tables import Row, Table
 
-OF_THE_TASK = "env_kwargs", "success_key", "radius", "drive.", "gym.test_tasks", "gym.step_limit", "maze."
-NOT_OF_THE_TASK = "maze.rays", "maze.ray_range", "maze.train_tasks", "drive.sectors", "drive.reversing"
+OF_THE_TASK = "env_kwargs", "success_key", "radius", "drive.", "gym.test_tasks", "gym.step_limit", "maze.", "walker."
+NOT_OF_THE_TASK = "maze.rays", "maze.ray_range", "maze.train_tasks", "drive.sectors", "drive.reversing", "walker.tracks"
 UNNAMED = {"task", "method", "name", "preset", "seed", "maze_seed", "evaluations", "gym.workers", "steps"}
 UNNAMED |= {"map", "keepout", "resolution", "free_grey"}
 COLUMNS = ["method", "task", "seed", "env_steps", "success_rate"]

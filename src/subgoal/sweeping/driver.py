@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from subgoal.checkpoint import DamagedError
 from subgoal.config import Config
 from subgoal.errors import InputError
 from subgoal.loop import finished
@@ -82,13 +83,20 @@ def _attend(job: Job, root: Path, code: list[Path], train: Train) -> dict[str, A
     try:
         if folder.exists and not same_settings(folder.config(), job.config):
             raise InputError("its folder holds a run with other settings; move that away")
-        if not finished(folder):
+        if not _complete(folder):
             if cause := train(job.config, folder.path, code, log):
                 return outcome | {"status": "failed", "error": f"{cause} (see {log})"}
             outcome["status"] = "done"
         return outcome | {"success_rate": (folder.results() or {})["success_rate"]}
     except Exception as error:  # whatever befalls one run must spoil no other
         return outcome | {"status": "failed", "error": " ".join(str(error).splitlines())}
+
+
+def _complete(folder: RunFolder) -> bool:
+    try:
+        return finished(folder)
+    except DamagedError:  # resuming mends it, or says why not
+        return False
 
 
 def _in_words(outcome: dict[str, Any]) -> str:

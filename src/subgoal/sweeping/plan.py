@@ -14,7 +14,7 @@ from typing import Annotated, Any, NamedTuple
 import pydantic
 from annotated_types import MinLen
 
-from subgoal.config import MAZE_STEPS, Config
+from subgoal.config import BUILT_IN, Config
 from subgoal.errors import InputError
 from subgoal.maps.text import read_text
 from subgoal.presets import configure
@@ -97,7 +97,7 @@ def _jobs(group: Group, folder: Path) -> Iterator[Job]:
         label = ", ".join([*map(str, title), *(f"{name}={value}" for name, value in varied.items())])
         flat |= {"seed": seed, "name": label if group.name or varied else None}
         flat |= {"maze_seed": seed} if flat.get("maze_seed") == "seed" else {}
-        flat = ({} if task in MAZE_STEPS else {"gym.workers": 0}) | flat  # a run has one core
+        flat = ({} if task in BUILT_IN else {"gym.workers": 0}) | flat  # a run has one core
         whole = {name: str((folder / Path(str(flat[name])).expanduser()).resolve()) for name in PATHS if name in flat}
         try:
             config = configure(task, method=method, **_nested(flat | whole))

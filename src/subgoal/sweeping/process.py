@@ -17,6 +17,8 @@ from subgoal.storage import RunFolder
 
 ONE_CORE = {"PJRT_NPROC": "1", "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 """Sums come out the same on any machine only if they are split among the same number of threads."""
+SHARED_GPU = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+"""Or the first run would claim most of its memory."""
 
 
 @contextmanager
@@ -34,7 +36,7 @@ def started(config: Config, folder: Path, code: list[Path], log: Path) -> Iterat
                 json.dumps(asdict(config)),
                 folder.resolve(),
             ],
-            env=dict(os.environ) | ONE_CORE | {"PYTHONPATH": path},
+            env=SHARED_GPU | dict(os.environ) | ONE_CORE | {"PYTHONPATH": path},
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
@@ -64,7 +66,6 @@ def main() -> None:
             env = settings["task"] if ":" in settings["task"] else None
             experiment.resume(folder.path, env=env, parts=[settings[part]["kind"] for part in ("planner", "cost")])
         else:
-            folder.clear_false_start()
             experiment.train(out=folder.path, **settings)
     except (InputError, RunError) as error:
         sys.exit(" ".join(str(error).splitlines()))
