@@ -148,10 +148,12 @@ class RunFolder:
 
     def recover(self) -> str | None:
         """Sets a damaged checkpoint aside if the one before it is sound, and says so. It needs the lock."""
+        if not self._has_spare:
+            return None
         try:
-            checkpoint.read(self._checkpoint, "spent.rounds", 0) if self._has_spare else None
+            checkpoint.verify(self._checkpoint)
         except checkpoint.DamagedError as error:
-            checkpoint.read(self.path / PREVIOUS, "spent.rounds", 0)
+            checkpoint.verify(self.path / PREVIOUS)
             self._checkpoint.replace(self.path / "damaged.safetensors")
             return f"{error}. It is now damaged.safetensors, and the run goes on from {PREVIOUS}."
         return None

@@ -1,0 +1,113 @@
+"""Our speed beside Stable-Baselines3, SBX and OMPL. Needs `pip install sbx-rl`, and an hour and a half.
+
+Each figure is of a process of its own. They run one at a time, on the cores that this one may use. A second call goes
+on where the first stopped.
+"""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+import tyro
+
+Part = Literal["mazes", "queries", "updates", "scaling", "race"]
+HERE, LARGE, HEAD_START = Path(__file__).parent, "PointMaze_Large-v3", 30
+BUDGETS = [3200 * rounds for rounds in (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)]
+MAZES = {"point": (0.99, 6400, 100_000), "rigid": (0.95, 25_600, 200_000), "snake": (0.95, 51_200, 500_000)}
+"""The success to reach, the first budget to try, and the prototype's budget."""
+PARTS = get_args(Part)
+Figures = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Speed:
+    parts: tyro.conf.Positional[tuple[Part, ...]] = PARTS
+    prototype: Path | None = None
+    """mutual.py of the rig that came before this library, to time it too."""
+    seed: int = 0
+    out: Path = Path("runs/speed")
+
+    def race(self) -> Figures:
+        """All compile from nothing. Our seconds include our tests and pictures; the rivals' leave their tests out."""
+        ours = self.sooner(LARGE, 0.9, 12_800, cold=True)
+        figures, seconds = {"subgoal": ours}, HEAD_START * ours["seconds"]
+        for library in ("sbx", "stable_baselines3"):
+            flags = f"--library {library} --task {LARGE} --seed {self.seed} --seconds {seconds} --began {time.time()}"
+            figures[library] = self.timed(library, HERE / "rivals.py", *flags.split())
+        return figures
+
+    def mazes(self) -> Figures:
+        figures = {}
+        for robot, (bar, first, steps) in MAZES.items():
+            self.train(f"maze-{robot}", 6400, name="warming")
+            figures[robot] = self.sooner(f"maze-{robot}", bar, first)
+            if self.prototype:
+                flags = f"--task {robot} --steps {steps} --seed {self.seed} --planner-updates 8000 --tests 1"
+                printed = self.timed(f"prototype-{robot}", self.prototype, *flags.split())["printed"]
+                figures[robot]["prototype_trains"] = sum(map(int, re.findall(r"seconds (\d+)", printed)))
+        return figures
+
+    def queries(self) -> Figures:
+        return self.timed("queries", HERE / "queries.py", self.sooner("maze-snake", *MAZES["snake"][:2])["run"])
+
+    def updates(self) -> Figures:
+        return self.timed("updates", HERE / "updates.py")
+
+    def scaling(self) -> Figures:
+        """A maze 45 cells wide has ten times the free cells of one 15 wide."""
+        full = "--agent.replay 12800 --cost.memory 12800"
+        return {
+            "point": self.train("maze-point", 12_800),
+            "point, ten times the area": self.train("maze-point", 12_800, "--maze.size 45", "area"),
+            "rigid": self.train("maze-rigid", 25_600),
+            "rigid, ten times the area": self.train("maze-rigid", 25_600, "--maze.size 45", "area"),
+            "point, ten times the steps": self.train("maze-point", 128_000),
+            "point, ten times a full replay": self.train("maze-point", 128_000, full, "full"),
+        }
+
+    def sooner(self, task: str, bar: float, first: int, cold: bool = False) -> Figures:
+        """The smallest budget whose last checkpoint passes, and how those before it did."""
+        tried = {}
+        for steps in BUDGETS[BUDGETS.index(first) :]:
+            figures = self.train(task, steps, cold=cold)
+            tried[steps] = figures["success_rate"]
+            if figures["success_rate"] >= bar:
+                break
+        return figures | {"tried": tried}
+
+    def train(self, task: str, steps: int, flags: str = "", name: str = "plain", cold: bool = False) -> Figures:
+        run = self.out / f"{task}-{steps}-{name}"
+        if not run.with_suffix(".json").exists():
+            shutil.rmtree(run, ignore_errors=True)
+        flags += f" --steps {steps} --seed {self.seed} --maze-seed {self.seed} --evaluations 1 --json"
+        figures = self.timed(run.name, "-m", "subgoal", "train", task, "--out", run, *flags.split(), cold=cold)
+        kept = "run", "env_steps", "success_rate", "seconds", "train_seconds", "mebibytes", "query_ms"
+        return {name: figures[name] for name in kept}
+
+    def timed(self, name: str, *arguments: str | Path, cold: bool = False) -> Figures:
+        """What a Python process prints, with its wall seconds and its peak memory."""
+        if not (record := self.out / f"{name}.json").exists():
+            env, began = os.environ | {"JAX_ENABLE_COMPILATION_CACHE": str(not cold)}, time.monotonic()
+            with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE, text=True, env=env) as child:
+                printed, (_, status, usage) = child.stdout.read(), os.wait4(child.pid, 0)
+            if status:
+                sys.exit(f"{name} failed")
+            figures = json.loads(printed) if printed.startswith("{") else {"printed": printed}
+            spent = {"seconds": time.monotonic() - began, "mebibytes": usage.ru_maxrss / 1024}
+            record.write_text(json.dumps(figures | spent))
+        return json.loads(record.read_text(), parse_float=lambda text: round(float(text), 3))
+
+
+if __name__ == "__main__":
+    speed = tyro.cli(Speed)
+    speed.out.mkdir(parents=True, exist_ok=True)
+    for part in speed.parts:
+        for name, figures in getattr(speed, part)().items():
+            print(f"{part}: {name}: {figures}", flush=True)
