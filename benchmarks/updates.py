@@ -37,8 +37,8 @@ def ours() -> Callable[[], Any]:
     return turn
 
 
-def rival(library: Any) -> Callable[[], Any]:
-    """All of a turn's updates in one call, which suits SBX best."""
+def rival(library: Any, calls: int) -> Callable[[], Any]:
+    """As they come, both make a call for each update. Gathering a turn's updates into one call suits SBX better."""
     env = gymnasium.wrappers.FlattenObservation(
         gymnasium.wrappers.FilterObservation(gymnasium.make("subgoal/MazePoint-v0"), ["achieved_goal", "desired_goal"])
     )
@@ -47,7 +47,8 @@ def rival(library: Any) -> Callable[[], Any]:
     model.learn(500)
 
     def turn() -> None:
-        model.train(gradient_steps=UPDATES, batch_size=AGENT.batch)
+        for _ in range(calls):
+            model.train(gradient_steps=UPDATES // calls, batch_size=AGENT.batch)
         jax.block_until_ready(jax.live_arrays())
 
     return turn
@@ -64,7 +65,8 @@ def operations() -> int:
 
 def main() -> None:
     square, product = jax.numpy.ones((SIDE, SIDE)), jax.jit(jax.numpy.matmul)
-    turns = {"subgoal": ours(), "sbx": rival(sbx), "stable_baselines3": rival(stable_baselines3)}
+    turns = {"subgoal": ours(), "sbx": rival(sbx, UPDATES), "sbx, gathered": rival(sbx, 1)}
+    turns["stable_baselines3"] = rival(stable_baselines3, 1)
     turns["products"] = lambda: jax.block_until_ready([product(square, square) for _ in range(UPDATES // 10)])
     seconds: dict[str, list[float]] = {name: [] for name in turns}
     for _ in range(1 + TURNS):

@@ -1,3 +1,7 @@
+import os
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import settings
@@ -8,6 +12,7 @@ from subgoal.envs.build import maze_of as build_maze
 from subgoal.maps.occupancy import Map
 from subgoal.presets import configure
 
+os.environ["XDG_CACHE_HOME"] = str(Path(__file__).parents[1] / ".pytest_cache")  # for compiled code, not the user's own
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -19,6 +24,11 @@ HOOK = """\
 .######
 ...#...
 """
+
+
+@pytest.fixture
+def no_pictures(monkeypatch):
+    monkeypatch.setattr("subgoal.pictures.draw", lambda run: [])
 
 
 @pytest.fixture(scope="session")
@@ -96,3 +106,8 @@ def smoke(tmp_path_factory, hook_map):
     out = tmp_path_factory.mktemp("runs") / "smoke"
     subgoal.train(**arguments, out=out)
     return arguments, out
+
+
+@pytest.fixture
+def copy(smoke, tmp_path):
+    return shutil.copytree(smoke[1], tmp_path / "copy")

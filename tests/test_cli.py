@@ -1,5 +1,7 @@
 import json
 import shlex
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -84,3 +86,15 @@ def test_a_failure_is_one_line_and_an_exit_code(run, tmp_path, command, code, ca
     assert (returned, out, err.count("\n")) == (code, "", 1)
     assert cause in err
     assert not (tmp_path / "runs").exists()
+
+
+def test_help_and_a_bad_flag_import_no_jax():
+    script = """
+import contextlib, sys
+from subgoal.cli import main
+with contextlib.suppress(SystemExit):
+    main(["train", "walker", "--help"])
+codes = [main(line.split()) for line in ("--help", "train maze-point --bogus", "train walker --steps 0")]
+print(codes, "jax" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("[0, 2, 2] False\n")

@@ -1,15 +1,15 @@
-import csv
 import json
 import shutil
 import signal
 
 import numpy as np
 import pytest
+from kills import stored
 from PIL import Image
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file
 
 import subgoal
-from subgoal import InputError, RunError
+from subgoal import InputError
 from subgoal.storage import RunFolder
 
 TINY_PAPER = {
@@ -24,18 +24,6 @@ TINY_PAPER = {
     "planner": {"width": 8, "depth": 2},
     "curriculum": {"robots": 3, "episodes": 2},
 }
-
-
-def stored(run):
-    """Everything in a run that does not depend on the clock."""
-    arrays = load_file(run / "checkpoint.safetensors")
-    rows = [row | {"train_seconds": 0} for row in csv.DictReader((run / "metrics.csv").read_text().splitlines())]
-    return {name: array.tobytes() for name, array in arrays.items() if name != "spent.train_seconds"}, rows
-
-
-@pytest.fixture
-def copy(smoke, tmp_path):
-    return shutil.copytree(smoke[1], tmp_path / "copy")
 
 
 def test_ctrl_c_then_a_move_then_resume_equals_an_unbroken_run(smoke, tmp_path):
@@ -110,23 +98,3 @@ def test_a_run_folder_holds_its_records_and_pictures(smoke):
         with Image.open(run / "pictures" / name) as image:
             assert np.array(image.convert("L")).std() > 10
             assert (image.n_frames > 1) == name.endswith("gif")
-
-
-def test_a_damaged_or_newer_checkpoint_is_refused_by_name(copy):
-    path = copy / "checkpoint.safetensors"
-    save_file(load_file(path), path, {"format": "2"})
-    with pytest.raises(InputError, match="format version 2"):
-        subgoal.load(copy)
-    path.write_bytes(path.read_bytes()[:-100])
-    with pytest.raises(InputError, match="is damaged"):
-        subgoal.load(copy)
-
-
-def test_a_loss_that_is_not_finite_stops_the_run_and_spares_the_checkpoint(copy):
-    path = copy / "checkpoint.safetensors"
-    arrays = load_file(path)
-    arrays["state.agent.networks.critics.model.0.biases.2"][:] = np.nan
-    save_file(arrays, path, {"format": "1"})
-    with pytest.raises(RunError, match="is not finite"):
-        subgoal.resume(copy, steps=2000)
-    assert subgoal.evaluate(copy)["env_steps"] == 1600

@@ -15,17 +15,18 @@ from subgoal.arenas.gym import GymArena
 from subgoal.config import BUILT_IN, DRIVE, Hardship, parse
 from subgoal.envs.task_files import MOST_TASKS
 from subgoal.errors import InputError
+from subgoal.extras import require
 from subgoal.files import writing
 from subgoal.maps.survey import notes
 from subgoal.outside.contract import Report
-from subgoal.outside.source import Source, name_of, require
+from subgoal.outside.source import Source, name_of
 from subgoal.policy import Policy
 from subgoal.presets import configure
 from subgoal.progress import progress_bar
 from subgoal.run import Parts, Run
 from subgoal.scoring import Results, curve_point, final_results, scored
 from subgoal.storage import RunFolder
-from subgoal.types import Metrics, Mode
+from subgoal.types import Metrics, Mode, Spent
 
 OnMetrics = Callable[[Metrics], bool | None]
 
@@ -164,7 +165,7 @@ def _reused(run: Run) -> dict[str, Any] | None:
         return None
     method, source = run.method, RunFolder.existing(run.config.from_run)
     state = method.with_agent_of(method.init(loop.stream(run.config, 0)), source.restore)
-    return {"spent": loop.Spent(), "weights": method.weights(state), "state": state}
+    return {"spent": Spent(), "weights": method.weights(state), "state": state}
 
 
 def _finish(run: Run, on_metrics: OnMetrics | None, progress: bool) -> Results:

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -14,23 +14,10 @@ from subgoal.config import Config
 from subgoal.errors import RunError, SimulatorError
 from subgoal.log import Log
 from subgoal.storage import RunFolder
-from subgoal.types import CollisionQuery, Method, Metrics, Round
+from subgoal.types import CollisionQuery, Method, Metrics, Round, Spent
 
 SECONDS_BETWEEN_CHECKPOINTS = 60
 TRAINING_STREAM = 3
-
-
-class Spent(NamedTuple):
-    """What training has used. Tests count towards none of it."""
-
-    rounds: int = 0
-    env_steps: int = 0
-    collision_checks: int = 0
-    train_seconds: float = 0.0
-
-    def of(self, config: Config) -> int:
-        """How much of the budget."""
-        return min(getattr(self, config.counted), config.budget)
 
 
 def finished(folder: RunFolder) -> bool:

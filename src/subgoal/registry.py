@@ -9,7 +9,7 @@ from subgoal.config import MAZE_STEPS
 from subgoal.envs.goal_env import MapEnv
 from subgoal.envs.tasks import SPLITS, Split
 from subgoal.errors import InputError
-from subgoal.outside.source import require
+from subgoal.extras import require
 from subgoal.presets import configure
 
 OF_THE_CONFIG = "map", "maze_seed", "resolution", "keepout", "free_grey", "radius", "drive"

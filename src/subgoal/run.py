@@ -15,8 +15,9 @@ from subgoal.arenas.walker import WalkerArena
 from subgoal.catalogue import METHODS
 from subgoal.config import BUILT_IN, WALKER, Config, parse
 from subgoal.errors import InputError
+from subgoal.extras import require
 from subgoal.outside.contract import Report
-from subgoal.outside.source import Source, name_of, require
+from subgoal.outside.source import Source, name_of
 from subgoal.parts import policy_of, untrained
 from subgoal.policy import Policy
 from subgoal.storage import RunFolder

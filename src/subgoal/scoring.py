@@ -9,10 +9,10 @@ import numpy as np
 from subgoal.arenas.maze import MazeArena
 from subgoal.config import Hardship
 from subgoal.evaluation import Episode, success_rate
-from subgoal.loop import Spent, spent_on
+from subgoal.loop import spent_on
 from subgoal.planners.straight import StraightPlanner
 from subgoal.run import Run
-from subgoal.types import Metrics, Mode
+from subgoal.types import Metrics, Mode, Spent
 
 Results = dict[str, Any]
 

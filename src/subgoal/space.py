@@ -23,6 +23,18 @@ def namespace(array: AnyArray) -> Any:
     return array.__array_namespace__() if hasattr(array, "__array_namespace__") else np
 
 
+def numbers(name: str, values: Any, size: int) -> np.ndarray:
+    try:
+        array = np.asarray(values, float).ravel()
+    except (TypeError, ValueError):
+        raise InputError(f"the {name} must be numbers, not {values!r}") from None
+    if len(array) != size:
+        raise InputError(f"the {name} must have {size} numbers, not {len(array)}")
+    if not (abs(array) < 1e30).all():
+        raise InputError(f"the {name} is not finite")
+    return array
+
+
 @dataclass(frozen=True, eq=False)
 class Space:
     """A box of poses, some of whose coordinates wrap round. Poses are always in the user's own units.

@@ -3,6 +3,7 @@
 import csv
 import itertools
 import json
+import math
 import platform
 import re
 import sys
@@ -11,21 +12,24 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from importlib.metadata import packages_distributions, version
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import filelock
 import numpy as np
+import pydantic
 
 from subgoal import checkpoint
 from subgoal.config import Config, parse
 from subgoal.errors import InputError, RunError
 from subgoal.files import PARTIAL, replacing, write_atomically
 from subgoal.maps.occupancy import Map
-from subgoal.types import Metrics
+from subgoal.schemas import StoredResults, StoredTree
+from subgoal.types import Metrics, Spent
 
 CHECKPOINT, PREVIOUS = "checkpoint.safetensors", "previous.safetensors"
 FIRST_FILES = "versions.json", "map.safetensors", "environment.json", "config.json"
 FILES = *FIRST_FILES, CHECKPOINT, PREVIOUS, "metrics.csv", "results.json"
+Kind = TypeVar("Kind")
 PACKAGES = "subgoal", "jax", "jaxlib", "equinox", "optax", "numpy", "scipy", "gymnasium"
 
 
@@ -112,19 +116,26 @@ class RunFolder:
     def config(self) -> Config:
         values = self._read("config.json")
         checkpoint.check_format(self.path / "config.json", values.pop("format", None))
-        return parse(values)
+        try:
+            return parse(values)
+        except InputError as error:
+            raise InputError(f"{self.path / 'config.json'}: {error}") from None
 
     def write_measures(self, measures: dict[str, Any]) -> None:
         write_atomically(self.path / "environment.json", _json(measures))
 
-    def measures(self) -> dict[str, Any]:
-        return self._read("environment.json")
+    def measures(self, kind: type[Kind]) -> Kind:
+        return self._read("environment.json", kind)
 
-    def _read(self, name: str) -> dict[str, Any]:
+    def _read(self, name: str, kind: Any = dict[str, Any]) -> Any:
         try:
-            return dict(json.loads((self.path / name).read_bytes()))
-        except (ValueError, TypeError) as error:
-            raise InputError(f"{self.path / name} is damaged: {error}") from None
+            return pydantic.TypeAdapter(kind).validate_json((self.path / name).read_text("utf-8-sig"))
+        except pydantic.ValidationError as error:
+            fault = error.errors()[0]
+            place = "".join(f"{part}: " for part in fault["loc"][:1])
+            raise InputError(f"{self.path / name} is damaged: {place}{fault['msg'].lower()}") from None
+        except (OSError, UnicodeDecodeError) as error:
+            raise InputError(f"cannot read {self.path / name}: {getattr(error, 'strerror', error)}") from None
 
     def map(self) -> Map:
         return checkpoint.read(self.path / "map.safetensors", "map", Map(np.zeros((0, 0), np.uint8)))
@@ -163,14 +174,18 @@ class RunFolder:
         path = self.logs[0]
         try:
             rows = csv.DictReader(path.read_text("utf-8-sig").splitlines()[: rounds + 1] if path.exists() else [])
-            return [{name: float(value) for name, value in row.items() if value} for row in rows]
-        except (ValueError, TypeError) as error:
+            metrics = [{name: float(value) for name, value in row.items() if value} for row in rows]
+        except (ValueError, TypeError, csv.Error) as error:
             raise InputError(f"{path} is damaged: {error}") from None
+        for line, row in enumerate(metrics, 2):
+            if not (row.keys() >= set(Spent._fields) and all(map(math.isfinite, row.values()))):
+                raise InputError(f"{path} is damaged: line {line} lacks a count, or has a number that is not finite")
+        return metrics
 
     def trees(self, env_steps: int) -> list[dict[str, Any]]:
         """The example task's trees, up to a checkpoint."""
-        paths = sorted((self.path / "trees").glob("*.json"))
-        return [tree for path in paths if (tree := json.loads(path.read_bytes()))["env_steps"] <= env_steps]
+        trees = (self._read(f"trees/{path.name}", StoredTree) for path in sorted(self.path.glob("trees/*.json")))
+        return [tree for tree in trees if tree["env_steps"] <= env_steps]
 
     def add_tree(self, tree: dict[str, Any]) -> None:
         (self.path / "trees").mkdir(exist_ok=True)
@@ -180,8 +195,8 @@ class RunFolder:
         """The final evaluation, unless the run has trained on since."""
         if not (self.path / "results.json").exists() or not self.has_checkpoint:
             return None
-        results = self._read("results.json")
-        return results if results.get("rounds") == self.restore("spent.rounds", 0) else None
+        results = self._read("results.json", StoredResults)
+        return results if results["rounds"] == self.restore("spent.rounds", 0) else None
 
     def snapshot(self) -> dict[str, bytes]:
         """Every file, while a trainer may be at work. The checkpoint comes first, so the logs reach as far."""

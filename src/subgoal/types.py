@@ -86,6 +86,19 @@ class Round(NamedTuple):
     progress: float = 0.0  # share of the budget that is spent
 
 
+class Spent(NamedTuple):
+    """What training has used. Tests count towards none of it."""
+
+    rounds: int = 0
+    env_steps: int = 0
+    collision_checks: int = 0
+    train_seconds: float = 0.0
+
+    def of(self, config: Config) -> int:
+        """How much of the budget."""
+        return min(getattr(self, config.counted), config.budget)
+
+
 class Lesson(NamedTuple):
     """A curriculum's call for the planner and the cost model to learn."""
 

@@ -15,8 +15,7 @@ BASELINES = [name for name in METHODS if name != "copilot"]
 
 
 @pytest.mark.parametrize("method", BASELINES)
-def test_a_baseline_trains_resumes_exactly_and_loads(method, tmp_path, monkeypatch):
-    monkeypatch.setattr("subgoal.pictures.draw", lambda run: [])
+def test_a_baseline_trains_resumes_exactly_and_loads(method, tmp_path, no_pictures):
     (tmp_path / "room.txt").write_text("...\n.#.\n...\n")
     arguments = {"method": method, "preset": "smoke", "map": tmp_path / "room.txt", "maze": {"step_limit": 60}}
     arguments |= {"baseline": {"checks": 30_000}} if method == "sgt-pg" else {}

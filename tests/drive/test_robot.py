@@ -3,10 +3,10 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
+from subgoal.arenas.drive_trial import Boxes
 from subgoal.config import DriveSettings
 from subgoal.drive.interface import DriveInterface
 from subgoal.drive.robot import Drive
-from subgoal.drive.trial import Boxes
 
 QUIET = np.zeros((1, 2), np.float32)
 

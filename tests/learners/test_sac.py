@@ -43,7 +43,7 @@ def test_the_target_takes_the_lower_critic_and_stops_at_arrival(maze_of):
     for critic, value in zip(networks.targets, (-0.5, -0.7), strict=True):
         critic.weights[-1][:], critic.biases[-1][:] = 0, value
     features, noise = jnp.zeros((3, networks.average_actor.weights[0].shape[0])), jnp.zeros((3, 2))
-    batch = sac.Batch(features, noise, jnp.array([-1.0, -1, 9]), features, jnp.array([False, True, False]), noise)
+    batch = sac.Batch(features, noise, jnp.array([-1.0, -1, 9]), features, jnp.array([False, True, False]), noise, None)
     assert np.asarray(sac.soft_target(networks, batch, agent.settings)) == pytest.approx([-1 - 0.97 * 7, -1, 0])
 
 
@@ -79,3 +79,21 @@ def test_relabelling_recomputes_arrival_and_keeps_failures_and_penalties(maze_of
         batch = agent_of(maze_of().world, hindsight=hindsight).batches(replay, (1,), np.random.default_rng(0))
         assert batch.terminated[0] == (failed or hindsight)
         assert batch.reward[0] == -1.5 - 10 * failed
+
+
+@pytest.mark.parametrize("stop", [True, False])
+def test_lookahead_sums_rewards_up_to_an_arrival_or_the_episodes_end(maze_of, stop):
+    """The step from 0.7 arrives. The ring wraps, and another episode follows."""
+    replay = Replay(walk([0], [0]), 0).add(walk([0, 0], [0, 0]), 5).add(walk([0.5, 0.6, 0.7, 0.8], [3, 2, 1, 0]), 5)
+    agent = agent_of(maze_of().world, hindsight=0, lookahead=3, discount=0.5, view="absolute", stop_at_waypoint=stop)
+    batch = agent.batches(replay, (200,), np.random.default_rng(0))
+    here, there = (3.5 * (rows[:, 16] + 1) for rows in (batch.features, batch.next_features))
+    rows = {
+        tuple(row)
+        for row in np.stack([here, there, batch.reward, batch.fading, batch.terminated], 1, dtype=float)
+        .round(2)
+        .tolist()
+    }
+    ended = {(0.6, 0.8, -1.5, 0.5, 1), (0.7, 0.8, -1, 1, 1), (0.8, 0.9, -1, 1, 1)}
+    going = {(0.6, 0.9, -1.75, 0.25, 0), (0.7, 0.9, -1.5, 0.5, 0), (0.8, 0.9, -1, 1, 0)}
+    assert rows == {(0, 0.1, -1, 1, 0), (0.5, 0.8, -1.75, 0.25, stop)} | (ended if stop else going)

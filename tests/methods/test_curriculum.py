@@ -36,7 +36,7 @@ def rounds(kind, settings, simulator, actor, count, steps):
     state, robots = curriculum.init(rng)
     for _ in range(count):
         lesson = curriculum.begin_round(state, robots, False, rng)
-        direct = partial(curriculum.direct, state, straight, rng)
+        direct = partial(curriculum.direct, state, straight, None, rng)
         yield lesson, *collect(simulator, world, SubtaskSettings(), robots, direct, actor, steps, rng)
 
 

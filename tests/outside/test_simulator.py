@@ -22,7 +22,7 @@ def gather(arena, steps=600):
     def actor(seen, waypoint):
         return np.clip(world.space.difference(seen.pose, waypoint) / 0.2, -1, 1)
 
-    direct = partial(curriculum.direct, state, planner, rng)
+    direct = partial(curriculum.direct, state, planner, None, rng)
     return collect(arena.simulator, world, config.subtask, robots, direct, actor, steps, rng)
 
 

@@ -61,4 +61,20 @@ class Chatty(Field):
         return super().reset(**kwargs)
 
 
+class Windy(Field):
+    """Each episode has a wind of its own along x, which is its context."""
+
+    def __init__(self):
+        super().__init__()
+        self.observation_space["context"] = Box(0, 1, (1,), np.float64)
+
+    def step(self, action):
+        self.position[0] += 0.1 * self.wind
+        return super().step(action)
+
+    def observe(self):
+        self.wind = self.wind if self.steps else self.np_random.random()
+        return super().observe() | {"context": np.array([self.wind])}
+
+
 gymnasium.register("Field-v0", Field)

@@ -18,5 +18,6 @@ def test_only_travelled_edges_are_trusted(maze_of):
     assert across.any()
     assert not roadmap.witnessed[across].any()
     assert roadmap.witnessed[~across].all()
-    costs = witness.wary(roadmap.priced(lambda start, *_: np.ones(len(start))), world.space, settings).costs
+    caution = witness.Caution.of(roadmap, world.space, settings)
+    costs = caution.charged(roadmap.priced(lambda start, *_: np.ones(len(start)))).costs
     assert costs[across].min() > 200 > costs[~across].max()

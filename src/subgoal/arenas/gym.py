@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pydantic
 
-from subgoal.config import ANT_MAZE, Config, Hardship, LandmarkPlannerSettings
+from subgoal.config import ANT_MAZE, FIRST_TRAINING_SEED, Config, Hardship, LandmarkPlannerSettings
 from subgoal.envs.build import maze_of
 from subgoal.errors import InputError, SimulatorError
 from subgoal.evaluation import Episode
@@ -21,7 +20,6 @@ from subgoal.outside.measure import describe, measure
 from subgoal.outside.measures import Measures
 from subgoal.outside.simulator import GymSimulator
 from subgoal.outside.source import Maker, Source, maker
-from subgoal.outside.trials import FIRST_TRAINING_SEED
 from subgoal.policy import Policy
 from subgoal.storage import RunFolder
 from subgoal.types import NoMap, Tasks
@@ -61,10 +59,7 @@ class GymArena:
 
     @classmethod
     def stored(cls, folder: RunFolder, config: Config, source: Source | None) -> "GymArena":
-        try:
-            measures = Measures.model_validate(folder.measures())
-        except pydantic.ValidationError as error:
-            raise InputError(f"{folder.path}'s environment.json is damaged at {error.errors()[0]['loc']}") from None
+        measures = folder.measures(Measures)
         return cls(config, measures, folder.map().blocked if config.task == ANT_MAZE else None, source)
 
     def create(self, folder: RunFolder) -> None:

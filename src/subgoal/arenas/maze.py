@@ -122,7 +122,7 @@ class MazeArena:
 
     @cached_property
     def _trial(self) -> Any:
-        from subgoal.drive.trial import Trial
+        from subgoal.arenas.drive_trial import Trial
 
         return self.drive and Trial(self.drive)
 

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from subgoal.config import Config, Hardship
+from subgoal.config import FIRST_TRAINING_SEED, Config, Hardship
 from subgoal.errors import InputError
 from subgoal.evaluation import Episode, success_rate
-from subgoal.outside.source import require
-from subgoal.outside.trials import FIRST_TRAINING_SEED
+from subgoal.extras import require
 from subgoal.policy import Policy
 from subgoal.storage import RunFolder
 from subgoal.types import Tasks

@@ -74,7 +74,7 @@ class AgentSettings:
     stop_at_waypoint: bool = True
     """Whether reward beyond the waypoint is ignored. A runner that ignores it learns to dive for the line."""
     clip_values: bool = True
-    """Cap the critics' targets at the most that a sub-task can earn."""
+    """Cap the critics' targets at the most that a sub-task can earn, with progress at twice full speed."""
     value_scale: Positive = 10.0
     """Factor on the critics' outputs."""
     temperature: Positive = 0.37

@@ -17,6 +17,8 @@ ANT_MAZE = "ant-maze"
 WALKER = "walker"
 BUILT_IN = *MAZE_STEPS, WALKER
 """The tasks with a simulator of ours. Any other is a Gymnasium environment."""
+FIRST_TRAINING_SEED = 2**20
+"""Tests reset with seeds below this, and everything else with seeds from it on."""
 BodyName = Literal["short", "default", "long"]
 
 

@@ -69,7 +69,8 @@ def soft_target(networks: Networks, batch: Batch, settings: AgentSettings) -> ja
     value -= jnp.exp(networks.log_temperature.model) * log_density
     value = batch.fading * value if settings.lookahead > 1 else value
     target = batch.reward + settings.discount * jnp.where(batch.terminated, 0, value)
-    return jnp.minimum(target, settings.task_reward) if settings.clip_values else target
+    most = settings.task_reward + 2 * settings.progress_reward / max(1 - settings.discount, 1e-6)
+    return jnp.minimum(target, most) if settings.clip_values else target
 
 
 def critic_loss(critics: Critics, batch: Batch, target: jax.Array, settings: AgentSettings) -> jax.Array:
@@ -187,7 +188,8 @@ class SAC:
         rows = take(unsensed, slots)
         ahead = rng.integers(np.minimum(rows.later + 1, self.subtask.patience))
         hindsight = rng.random((*shape, 1)) < settings.hindsight
-        waypoint = np.where(hindsight, replay.rows.next_pose.take(slots + ahead, 0, mode="wrap"), rows.waypoint)
+        reached = replay.rows.next_pose.take(slots + ahead, 0, mode="wrap")
+        waypoint = np.where(hindsight, reached, rows.waypoint)
         reward, terminated = rewards(settings, self.subtask, world, rows, waypoint)
         following, last, fading = rows, slots, np.ones(shape, np.float32)
         for step in range(1, settings.lookahead):

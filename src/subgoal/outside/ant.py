@@ -9,7 +9,7 @@ from subgoal.config import Config
 from subgoal.errors import InputError
 from subgoal.maps import grid
 from subgoal.maps.files import map_of
-from subgoal.outside.source import require
+from subgoal.outside.source import imported
 
 U_MAZE = np.array([list(row) for row in ("#####", "#...#", "###.#", "#...#", "#####")]) == "#"
 TOLERANCE = 1.0
@@ -32,7 +32,7 @@ def walls_of(config: Config) -> np.ndarray:
 
 
 def make(walls: np.ndarray, **kwargs: Any) -> gymnasium.Env:
-    require("gymnasium_robotics")
+    imported("gymnasium_robotics")
     return StrictAnt(gymnasium.make("AntMaze_UMaze-v5", maze_map=walls.astype(int).tolist(), **kwargs))
 
 

@@ -9,10 +9,11 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from subgoal.config import FIRST_TRAINING_SEED
 from subgoal.errors import InputError, SimulatorError
 from subgoal.outside.pool import CONTEXT, KEYS, Copies, Raw
 from subgoal.outside.source import Maker, make_one
-from subgoal.outside.trials import FIRST_TRAINING_SEED, Trial, try_out
+from subgoal.outside.trials import Trial, try_out
 
 MOST_GOAL_NUMBERS = 64
 MOST_OBSERVATION_NUMBERS = 4096

@@ -2,14 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subgoal.errors import InputError
 from subgoal.outside.measures import Measures
-from subgoal.space import Space
+from subgoal.space import Space, numbers
 from subgoal.types import CollisionQuery, Observation, Tasks, World
 
 WIDEST_SENSE = 5.0
@@ -77,15 +75,3 @@ class GymInterface:
         goals = np.tile(np.array(goal, float).ravel(), (len(poses), 1))
         goals[:, self.measures.kept] = poses[:, : self._goals.size] + np.array(self.measures.origin)
         return goals
-
-
-def numbers(name: str, values: Any, size: int) -> np.ndarray:
-    try:
-        array = np.asarray(values, float).ravel()
-    except (TypeError, ValueError):
-        raise InputError(f"the {name} must be numbers, not {values!r}") from None
-    if len(array) != size:
-        raise InputError(f"the {name} must have {size} numbers, not {len(array)}")
-    if not (abs(array) < 1e30).all():
-        raise InputError(f"the {name} is not finite")
-    return array

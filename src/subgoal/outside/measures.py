@@ -1,8 +1,15 @@
 """What was measured of an environment."""
 
-import pydantic
+import math
+from typing import Annotated, Literal, Self
 
-Numbers = list[float]
+import pydantic
+from annotated_types import Interval, MinLen
+
+from subgoal.config.bounds import Count, Rate, Size
+
+Numbers = list[Annotated[float, Interval(ge=-1e30, le=1e30)]]
+Scale = Annotated[float, Interval(ge=1e-30, le=1e30)]
 
 
 class Measures(pydantic.BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
@@ -10,37 +17,50 @@ class Measures(pydantic.BaseModel, frozen=True, extra="forbid", allow_inf_nan=Fa
 
     env_id: str | None
     env_steps: int  # taken to check and to measure
-    step_limit: int
-    instances: int
+    step_limit: Count
+    instances: Size
     seconds_per_step: float
 
     flagged: bool
     sparse: bool
     best_reward: float
-    reward_gap: float
+    reward_gap: Scale
 
     action_shape: list[int]
-    action_type: str
+    action_type: Literal["float16", "float32", "float64"]
     action_low: Numbers
     action_high: Numbers
-    action_share: float
+    action_share: Rate
 
     sense_centre: Numbers  # of the observation, then of the goal's ignored numbers
-    sense_scale: Numbers
+    sense_scale: list[Scale]
 
-    goal_size: int
-    kept: list[int]  # the goal's numbers that count. The following are for these, in the goal's own units
+    goal_size: Size
+    kept: Annotated[list[int], MinLen(1)]  # the goal's numbers that count. The next are for these, in its own units
     origin: Numbers
     aim: Numbers  # from the desired goal to the middle of the region that counts as arrived
-    extent: Numbers
+    extent: list[Scale]
     wraps: list[bool]
-    step: Numbers
+    step: list[Scale]
 
-    tolerance: float
-    least_tolerance: float  # below `tolerance` where the success flag may still correct it
-    pace: float
-    patience: int
-    spacing: float
+    tolerance: Scale
+    least_tolerance: Scale  # below `tolerance` where the success flag may still correct it
+    pace: Scale
+    patience: Count
+    spacing: Scale
     landmarks: int
     context_low: Numbers  # empty for tasks that have no context
     context_high: Numbers
+
+    @pydantic.model_validator(mode="after")
+    def _agree(self) -> Self:
+        groups: list[list[int]] = [
+            [len(self.action_low), len(self.action_high), math.prod(self.action_shape)],
+            [len(self.sense_centre), len(self.sense_scale)],
+            [len(self.context_low), len(self.context_high)],
+            [len(self.kept), len(set(self.kept) & set(range(self.goal_size))), len(self.wraps)],
+            [len(self.kept), *map(len, (self.origin, self.aim, self.extent, self.step))],
+        ]
+        if any(len(set(sizes)) > 1 for sizes in groups):
+            raise ValueError("its lists differ in length")
+        return self

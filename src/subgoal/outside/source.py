@@ -16,13 +16,11 @@ from gymnasium.envs.registration import parse_env_id
 
 from subgoal.config import ANT_MAZE, MAZE_STEPS, WALKER
 from subgoal.errors import InputError
+from subgoal.extras import EXTRAS, require
 
 Maker = Callable[..., gymnasium.Env]
 Source = str | Maker
 
-EXTRAS = {"gymnasium_robotics": "robotics", "mujoco": "mujoco", "onnx": "export", "onnxruntime": "export"}
-EXTRAS |= {"ompl": "ompl", "ray": "ray", "rliable": "report", "jinja2": "report", "Box2D": "box2d"}
-"""Modules that an extra of ours installs."""
 KNOWN_REGISTRIES = "gymnasium_robotics", "highway_env"
 """Imported, if installed, for an id that is not registered. The list is fixed, so a run cannot choose an import."""
 ROBOTICS_IDS = "PointMaze", "AntMaze", "Fetch", "Hand"
@@ -56,14 +54,9 @@ def make_one(make: Maker, **kwargs: Any) -> gymnasium.Env:
     return env
 
 
-def require(module: str) -> Any:
-    try:
-        with contextlib.redirect_stderr(io.StringIO() if module in KNOWN_REGISTRIES else sys.stderr):  # notices
-            return importlib.import_module(module)
-    except Exception as error:
-        extra = EXTRAS.get(str(getattr(error, "name", "")))
-        fix = f'; in the subgoal folder, run: pip install ".[{extra}]"' if extra else ""
-        raise InputError(f"cannot import {module} ({type(error).__name__}: {error}){fix}") from error
+def imported(module: str) -> Any:
+    with contextlib.redirect_stderr(io.StringIO() if module in KNOWN_REGISTRIES else sys.stderr):  # they print notices
+        return require(module)
 
 
 def _resolve(name: str) -> Maker:
@@ -72,12 +65,12 @@ def _resolve(name: str) -> Maker:
         raise InputError(f"{name!r} has two colons; write Id, module:Id or module:function")
     if module and "" not in sys.path:
         sys.path.append("")  # the module may be a file in the working folder. Last, so that it shadows no package
-    if module and callable(function := getattr(require(module), rest, None)):
+    if module and callable(function := getattr(imported(module), rest, None)):
         return function
     if not module and _find(rest) is None:
         for registry in KNOWN_REGISTRIES:
             if importlib.util.find_spec(registry) or (registry in EXTRAS and rest.startswith(ROBOTICS_IDS)):
-                require(registry)
+                imported(registry)
     if (spec := _find(rest)) is None:
         versions = [known for known in gymnasium.registry if known.startswith(rest.rpartition("-v")[0] + "-v")]
         own = f"{', '.join(MAZE_STEPS)}, {ANT_MAZE}, {WALKER}, a registered Gymnasium id, module:Id or module:function"

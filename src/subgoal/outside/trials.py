@@ -4,11 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from subgoal.config import FIRST_TRAINING_SEED
 from subgoal.outside.interface import scaled
 from subgoal.outside.pool import Copies, Raw, stack
-
-FIRST_TRAINING_SEED = 2**20
-"""Tests reset with seeds below this, and everything else with seeds from it on."""
 
 
 class Trial(NamedTuple):

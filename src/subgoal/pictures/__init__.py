@@ -12,8 +12,8 @@ from subgoal.arenas.gym import GymArena
 from subgoal.arenas.maze import MazeArena
 from subgoal.arenas.walker import WalkerArena
 from subgoal.errors import SimulatorError
+from subgoal.extras import require
 from subgoal.loop import spent_on
-from subgoal.outside.source import require
 from subgoal.outside.video import record
 from subgoal.pictures import figures, goals
 from subgoal.pictures.animation import write_animation

@@ -10,9 +10,9 @@ from typing import Any
 from subgoal.checkpoint import DamagedError
 from subgoal.config import Config
 from subgoal.errors import InputError
+from subgoal.extras import require
 from subgoal.loop import finished
 from subgoal.outside.pool import usable_cores
-from subgoal.outside.source import require
 from subgoal.storage import RunFolder
 from subgoal.sweeping.plan import Job, read_sweep, same_settings
 from subgoal.sweeping.process import failure, started

@@ -40,9 +40,10 @@ class Job(NamedTuple):
 
 
 def read_sweep(path: Path) -> list[Job]:
+    text = read_text(path)
     try:
-        top = tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        top = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not TOML: {error}") from None
     try:
         groups = _groups(top)

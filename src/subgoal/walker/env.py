@@ -8,7 +8,7 @@ from gymnasium.spaces import Box, Dict
 
 from subgoal.config import BodyName, WalkerSettings, parse
 from subgoal.errors import InputError
-from subgoal.outside.interface import numbers
+from subgoal.space import numbers
 from subgoal.walker.bodies import BODIES
 from subgoal.walker.physics import RATE, Walk, observe
 from subgoal.walker.render import frame

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from subgoal.errors import InputError
-from subgoal.outside.interface import numbers
-from subgoal.space import Space
+from subgoal.space import Space, numbers
 from subgoal.types import Observation, Tasks, World
 from subgoal.walker.bodies import PIXELS, Body
 from subgoal.walker.track import END, HARDEST, RAY_ANGLES, RAY_RANGE

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from subgoal.config import WalkerSettings
+from subgoal.config import FIRST_TRAINING_SEED, WalkerSettings
 from subgoal.evaluation import Episode
-from subgoal.outside.trials import FIRST_TRAINING_SEED
 from subgoal.policy import Policy
 from subgoal.types import Observation, Step, Tasks
 from subgoal.walker.interface import WalkerInterface
