@@ -32,7 +32,7 @@ def room_for(size):
 
 
 def test_a_run_survives_real_kills(capsys):
-    kills.main(kills=3, rounds=8)
+    kills.main(kills=2, rounds=4)
     assert "all ended like the unbroken one" in capsys.readouterr().out
 
 

@@ -94,7 +94,7 @@ def _opened(path: Path) -> Iterator[tuple[list[str], Callable[[str], np.ndarray]
 
 
 def _checksum(array: np.ndarray) -> str:
-    return f"{zlib.crc32(array, zlib.crc32(f'{array.dtype}{array.shape}'.encode())):08x}"
+    return f"{zlib.crc32(array.data, zlib.crc32(f'{array.dtype}{array.shape}'.encode())):08x}"
 
 
 def _map_leaves(function: Callable[[str, Any], Any], name: str, tree: Any) -> Any:

@@ -12,7 +12,8 @@ SLOW_SECONDS = 0.05
 
 def use_cache() -> None:
     """Unless JAX has been given a cache already. Ours is private to the user, since it holds code and maps."""
-    if jax.config.jax_compilation_cache_dir is not None or not jax.config.jax_enable_compilation_cache:
+    settings = jax.config.values
+    if settings["jax_compilation_cache_dir"] is not None or not settings["jax_enable_compilation_cache"]:
         return
     with contextlib.suppress(OSError):  # a home that cannot be written costs only time
         (folder := platformdirs.user_cache_path("subgoal")).mkdir(0o700, parents=True, exist_ok=True)

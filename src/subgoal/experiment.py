@@ -146,8 +146,6 @@ def export(run: str | Path, out: str | Path, *, env: Source | None = None) -> Re
     if config.method != "copilot" or config.own_parts:
         raise InputError("export is for runs of copilot with a planner and a cost model of ours")
     with Run.open(run, env) as opened, threadpool_limits(1, "blas"):
-        if opened.arena.world.space.context.any():
-            raise InputError(f"export does not take tasks that have a context, as {config.task} does")
         return exporting.write(opened, Path(out).expanduser())
 
 

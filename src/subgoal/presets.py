@@ -169,7 +169,7 @@ WALKER_PRESETS: dict[str, Config] = {
     ),
 }
 WALKER_BASELINES: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
-    "sac": ({"robots": GradedSettings.robots}, {"clip_values": True}),  # or its critics run away
+    "sac": ({"robots": GradedSettings.robots}, {"learning_rate": 1e-3, "value_limit": 80.0}),  # or it diverges
     "sorb": ({"robots": GradedSettings.robots, "shaped": True, "bins": 12, "cutoff": 9.0}, {"horizon": 13.0}),
 }
 """How their own settings and their agents differ on the walker. They keep the default's reward."""

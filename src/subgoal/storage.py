@@ -19,7 +19,7 @@ import numpy as np
 import pydantic
 
 from subgoal import checkpoint
-from subgoal.config import Config, parse
+from subgoal.config import Config, parse, validator
 from subgoal.errors import InputError, RunError
 from subgoal.files import PARTIAL, replacing, write_atomically
 from subgoal.maps.occupancy import Map
@@ -129,7 +129,7 @@ class RunFolder:
 
     def _read(self, name: str, kind: Any = dict[str, Any]) -> Any:
         try:
-            return pydantic.TypeAdapter(kind).validate_json((self.path / name).read_text("utf-8-sig"))
+            return validator(kind).validate_json((self.path / name).read_text("utf-8-sig"))
         except pydantic.ValidationError as error:
             fault = error.errors()[0]
             place = "".join(f"{part}: " for part in fault["loc"][:1])

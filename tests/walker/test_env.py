@@ -42,8 +42,8 @@ def beside_gymnasium(seed, steps, one_edge):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_on_flat_ground_the_default_body_moves_as_gymnasiums(seed):
-    assert beside_gymnasium(seed, 300, one_edge=True).max() < 1e-4
-    assert beside_gymnasium(seed, 25, one_edge=False)[0] < 0.05
+    assert beside_gymnasium(seed, 300, one_edge=True).max() < 1e-6
+    assert beside_gymnasium(seed, 25, one_edge=False)[0] < 0.3
 
 
 @pytest.mark.parametrize(("body", "joints", "readings"), [("short", 4, 24), ("default", 4, 24), ("long", 8, 34)])

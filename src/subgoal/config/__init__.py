@@ -1,7 +1,7 @@
 """Every setting, declared once. Flags, Python arguments and a run's config.json all derive from these fields."""
 
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import cache, reduce
 from operator import or_
 from typing import Annotated, Any, Literal
 
@@ -91,6 +91,7 @@ __all__ = [
     "SubtaskSettings",
     "WalkerSettings",
     "parse",
+    "validator",
 ]
 
 MethodName = Literal["copilot", "sac", "her", "ppo", "sgt-pg", "sorb", "rrt-star", "next", "hrl"]
@@ -194,10 +195,16 @@ class Config:
         return [part.kind for part in (self.planner, self.cost) if ":" in part.kind]
 
 
+@cache
+def validator(kind: Any) -> pydantic.TypeAdapter[Any]:
+    """Making one takes far longer than using it."""
+    return pydantic.TypeAdapter(kind)
+
+
 def parse(values: dict[str, Any], kind: Any = Config) -> Any:
     """Checks plain values against the fields' types and bounds."""
     try:
-        return pydantic.TypeAdapter(kind).validate_python(values)
+        return validator(kind).validate_python(values)
     except pydantic.ValidationError as error:
         fault = error.errors()[0]
         name = ".".join(str(part) for part in (*fault["loc"][:1], *fault["loc"][1:][-1:]))

@@ -74,7 +74,9 @@ class AgentSettings:
     stop_at_waypoint: bool = True
     """Whether reward beyond the waypoint is ignored. A runner that ignores it learns to dive for the line."""
     clip_values: bool = True
-    """Cap the critics' targets at the most that a sub-task can earn, with progress at twice full speed."""
+    """Cap the critics' targets at the most that a sub-task can earn."""
+    value_limit: NotNegative = 0.0
+    """If not 0, the critics' targets are kept within this either way."""
     value_scale: Positive = 10.0
     """Factor on the critics' outputs."""
     temperature: Positive = 0.37

@@ -33,6 +33,8 @@ def write(run: Run, out: Path) -> dict[str, Any]:
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} already exists; choose another --out")
     arena, policy = run.arena, run.policy()
+    if not isinstance(arena, MazeArena | GymArena) or arena.world.space.context.any():
+        raise InputError(f"export does not take tasks that have a context, as {run.config.task} does")
     with contextlib.closing(make_one(arena.make)) as env:
         steps, manifest = record(env, policy), _manifest(arena, env)
     model = _model(arena, policy, steps)

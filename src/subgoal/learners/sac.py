@@ -69,8 +69,8 @@ def soft_target(networks: Networks, batch: Batch, settings: AgentSettings) -> ja
     value -= jnp.exp(networks.log_temperature.model) * log_density
     value = batch.fading * value if settings.lookahead > 1 else value
     target = batch.reward + settings.discount * jnp.where(batch.terminated, 0, value)
-    most = settings.task_reward + 2 * settings.progress_reward / max(1 - settings.discount, 1e-6)
-    return jnp.minimum(target, most) if settings.clip_values else target
+    target = target.clip(-settings.value_limit, settings.value_limit) if settings.value_limit else target
+    return jnp.minimum(target, settings.task_reward) if settings.clip_values else target
 
 
 def critic_loss(critics: Critics, batch: Batch, target: jax.Array, settings: AgentSettings) -> jax.Array:

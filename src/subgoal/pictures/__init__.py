@@ -39,6 +39,7 @@ def film(run: Run) -> list[Path]:
     arena, path = run.arena, run.folder.pictures / "episode.gif"
     if isinstance(arena, MazeArena):
         return []
+    path.parent.mkdir(exist_ok=True)
     if isinstance(arena, WalkerArena):
         require("subgoal.pictures.tracks").write_video(path, arena, run.policy())
         return [path]

@@ -28,7 +28,7 @@ class OpenTrack:
         return np.full(np.broadcast_shapes(np.atleast_2d(start).shape, end.shape)[0], np.inf, np.float32)
 
     def scatter(self, spacing: float, rng: np.random.Generator) -> np.ndarray:
-        return np.pad(np.arange(0, END, 1.001 * spacing * STEP, np.float32)[:, None], ((0, 0), (0, 2)))
+        return np.pad(np.arange(0, END, 1.001 * spacing * STEP, dtype=np.float32)[:, None], ((0, 0), (0, 2)))
 
 
 @dataclass(frozen=True)

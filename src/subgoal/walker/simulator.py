@@ -32,7 +32,7 @@ class WalkerSimulator:
         """A track follows from the task and the robot's number, so a robot that repeats a task repeats its track."""
         for robot, pose in zip(robots.tolist(), tasks.start, strict=True):
             seed = FIRST_TRAINING_SEED + zlib.crc32(pose.tobytes(), robot)
-            self._walks[robot] = self.walk(*pose[1:].tolist(), seed)
+            self._walks[robot] = self.walk(float(pose[1]), float(pose[2]), seed)
         return self.interface.encode(*observe([self._walks[robot] for robot in robots.tolist()]))
 
     def reset(self, robots: np.ndarray, rng: np.random.Generator) -> Observation:
