@@ -46,7 +46,7 @@ class Speed:
     def mazes(self) -> Figures:
         figures = {}
         for robot, (bar, first, steps) in MAZES.items():
-            self.train(f"maze-{robot}", 6400, name="warming")
+            self.train(f"maze-{robot}", 6400, "--maze.step-limit 20", "warming")
             figures[robot] = self.sooner(f"maze-{robot}", bar, first)
             if self.prototype:
                 flags = f"--task {robot} --steps {steps} --seed {self.seed} --planner-updates 8000 --tests 1"

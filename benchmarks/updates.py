@@ -16,8 +16,8 @@ import stable_baselines3
 
 from subgoal.arenas.maze import MazeArena
 from subgoal.learners.sac import SAC
-from subgoal.presets import configure
 from subgoal.rollout import no_experience
+from subgoal.settings import configure
 
 CONFIG = configure("maze-point", "paper")
 AGENT, INPUTS, ACTIONS = CONFIG.agent, 4, 2

@@ -10,7 +10,7 @@ from PIL import Image
 import subgoal
 from subgoal.envs.build import maze_of as build_maze
 from subgoal.maps.occupancy import Map
-from subgoal.presets import configure
+from subgoal.settings import configure
 
 os.environ["XDG_CACHE_HOME"] = str(Path(__file__).parents[1] / ".pytest_cache")  # for compiled code, not the user's own
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)

@@ -4,7 +4,8 @@ import pytest
 
 from subgoal import InputError
 from subgoal.config import parse
-from subgoal.presets import PRESETS, configure
+from subgoal.presets import PRESETS
+from subgoal.settings import configure
 
 
 @pytest.mark.parametrize("preset", PRESETS)

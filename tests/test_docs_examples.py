@@ -34,7 +34,7 @@ def newcomer(tmp_path, monkeypatch, ros_map, no_pictures):
 
     def first_run(path):
         job = read_sweep(path)[0]
-        return [Job(job.name, at_smoke_size(subgoal.presets.configure, job.config.task))]
+        return [Job(job.name, at_smoke_size(subgoal.settings.configure, job.config.task))]
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [*sys.path, str(tmp_path / "depot-policy")])

@@ -21,10 +21,10 @@ from subgoal.maps.survey import notes
 from subgoal.outside.contract import Report
 from subgoal.outside.source import Source, name_of
 from subgoal.policy import Policy
-from subgoal.presets import configure
 from subgoal.progress import progress_bar
 from subgoal.run import Parts, Run
 from subgoal.scoring import Results, curve_point, final_results, scored
+from subgoal.settings import configure
 from subgoal.storage import RunFolder
 from subgoal.types import Metrics, Mode, Spent
 
@@ -161,7 +161,8 @@ def _reused(run: Run) -> dict[str, Any] | None:
     """A first checkpoint that holds another run's agent, if one is due. From then on the other run is not needed."""
     if run.config.from_run is None or run.folder.has_checkpoint:
         return None
-    method, source = run.method, RunFolder.existing(run.config.from_run)
+    method: Any = run.method  # ours, since no baseline takes --from
+    source = RunFolder.existing(run.config.from_run)
     state = method.with_agent_of(method.init(loop.stream(run.config, 0)), source.restore)
     return {"spent": Spent(), "weights": method.weights(state), "state": state}
 

@@ -10,7 +10,7 @@ import tyro
 
 from subgoal.config import Config
 from subgoal.errors import InputError
-from subgoal.presets import configure
+from subgoal.settings import configure
 
 PARTS = "cost", "planner", "curriculum"
 SWITCH = re.compile(r"--(json|(no-)?(free-grey|collision-query)|baseline\.(no-)?first)$")

@@ -10,7 +10,7 @@ from subgoal.envs.goal_env import MapEnv
 from subgoal.envs.tasks import SPLITS, Split
 from subgoal.errors import InputError
 from subgoal.extras import require
-from subgoal.presets import configure
+from subgoal.settings import configure
 
 OF_THE_CONFIG = "map", "maze_seed", "resolution", "keepout", "free_grey", "radius", "drive"
 

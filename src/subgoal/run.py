@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from subgoal.outside.source import Source, name_of
 from subgoal.parts import policy_of, untrained
 from subgoal.policy import Policy
 from subgoal.storage import RunFolder
-from subgoal.types import Mode
+from subgoal.types import BaselineMethod, Method, Mode
 
 Parts = Iterable[str | type]
 """The user's own planner and cost model, as classes or as module:name."""
@@ -61,8 +61,8 @@ class Run:
         return cls(folder, config, WalkerArena(config) if config.task == WALKER else MazeArena(config, folder.map()))
 
     @cached_property
-    def method(self) -> Any:
-        """A `Method`, and unless it is ours a `BaselineMethod`. Making it imports JAX."""
+    def method(self) -> Method:
+        """Making it imports JAX."""
         from subgoal.compiling import use_cache
 
         use_cache()
@@ -77,7 +77,7 @@ class Run:
         """The last checkpoint's."""
         if self.config.baseline is None:
             return self.folder.restore("weights", untrained(self.arena.config, self.arena.world))
-        return self.folder.restore("weights", self.method.untrained(np.random.default_rng(0)))
+        return self.folder.restore("weights", self._baseline.untrained(np.random.default_rng(0)))
 
     def policy(self, planner: Mode = "full", weights: Any = None) -> Policy:
         """With the given weights, or the last checkpoint's."""
@@ -88,7 +88,11 @@ class Run:
         weights, arena = self.weights() if weights is None else weights, self.arena
         if self.config.baseline is None:
             return policy_of(arena.config, arena.world, arena.interface, weights, planner)
-        return self.method.policy(weights)
+        return self._baseline.policy(weights)
+
+    @property
+    def _baseline(self) -> BaselineMethod:
+        return cast(BaselineMethod, self.method)
 
     def __enter__(self) -> "Run":
         return self

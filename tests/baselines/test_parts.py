@@ -9,7 +9,7 @@ from subgoal.baselines.flat import Flat
 from subgoal.baselines.next_search import search
 from subgoal.baselines.rrt import RRTStar
 from subgoal.config import NEXTSettings
-from subgoal.presets import configure
+from subgoal.settings import configure
 
 
 def test_advantages_stop_at_the_end_of_an_episode():

@@ -4,7 +4,7 @@ import pytest
 from subgoal import InputError
 from subgoal.envs.build import maze_of as build_maze
 from subgoal.envs.tasks import TaskSource
-from subgoal.presets import configure
+from subgoal.settings import configure
 from subgoal.types import Tasks
 
 

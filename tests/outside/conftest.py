@@ -2,7 +2,7 @@ import pytest
 
 from subgoal.arenas.gym import GymArena
 from subgoal.outside.contract import Report
-from subgoal.presets import configure
+from subgoal.settings import configure
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from subgoal import parts
 from subgoal.arenas.walker import WalkerArena
 from subgoal.learners.landmark import LandmarkLearner
 from subgoal.planners.gaussian import midpoint
-from subgoal.presets import configure
 from subgoal.rollout import no_experience
+from subgoal.settings import configure
 from subgoal.types import Experience, Lesson, Tasks
 from subgoal.walker.interface import SPACE
 

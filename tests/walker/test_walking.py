@@ -9,9 +9,9 @@ from subgoal.config import GradedSettings
 from subgoal.learners.sac import rewards
 from subgoal.methods.graded import Graded
 from subgoal.planners.straight import StraightPlanner
-from subgoal.presets import configure
 from subgoal.rollout import collect
 from subgoal.run import Run
+from subgoal.settings import configure
 
 
 @pytest.fixture(scope="module")

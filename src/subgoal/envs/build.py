@@ -36,8 +36,8 @@ def maze_of(config: Config, stored: Map | None = None) -> Maze:
 
 def lattice_parts(chosen: Map, radius: float) -> int:
     """Into how many parts the field cuts a cell: enough to know a clearance to a fiftieth of the radius."""
-    exact = chosen.resolution == 1 and radius == 0
-    parts = 2 if exact else math.ceil(chosen.resolution / (max(radius / 4, 0.02) if radius else 0.06))
+    pitch = max(radius / 4, 0.02) if radius else 0.06
+    parts = 2 if chosen.exact_for(radius) else math.ceil(chosen.resolution / pitch)
     if chosen.cells.size * parts**2 > MOST_PIXELS:
         area, most = (cells * (chosen.resolution / parts) ** 2 for cells in (chosen.cells.size * parts**2, MOST_PIXELS))
         raise InputError(f"the map spans an area of {area:,.0f}; the limit with a radius of {radius:g} is {most:,.0f}")

@@ -43,8 +43,7 @@ class Maze:
 
     @property
     def exact(self) -> bool:
-        """Whether collision is tested against the cells themselves. With small cells or a radius, the field serves."""
-        return self.map.resolution == 1 and self.radius == 0
+        return self.map.exact_for(self.radius)
 
     @cached_property
     def space(self) -> Space:

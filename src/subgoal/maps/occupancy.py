@@ -48,6 +48,10 @@ class Map:
         """Width and height, in the map's units."""
         return np.array(self.cells.shape[::-1]) * self.resolution
 
+    def exact_for(self, radius: float) -> bool:
+        """Whether collision is tested against the cells themselves. With small cells or a radius, a field serves."""
+        return self.resolution == 1 and radius == 0
+
     @cached_property
     def free_area(self) -> float:
         return np.count_nonzero(~self.blocked) * self.resolution**2

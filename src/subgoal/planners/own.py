@@ -106,6 +106,7 @@ class OwnPlanner:
         if between.size and (between.shape[1:] != start.shape or not np.isfinite(between).all()):
             raise RunError(f"{self.settings.kind}.plan must return rows of {space.size} finite numbers, or None")
         waypoints = np.concatenate([[start], space.confine(between.reshape(-1, space.size)), [goal]])
+        waypoints = space.in_context(waypoints, start)
         leaves = waypoints[:-1], waypoints[1:]
         steps, free = self.cost.steps(*leaves), (self.world.clearance(*leaves) > 0).all()
         depths = regrow(steps, np.full(len(waypoints), np.inf))

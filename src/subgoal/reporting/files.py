@@ -34,8 +34,6 @@ def write(runs: Iterable[str | Path], curves: Iterable[str | Path], out: Path) -
             records.append(read_run(folder))
         except (InputError, OSError) as error:
             unread.append(f"{folder.path.name}: {error}")
-        except (KeyError, TypeError, ValueError) as error:
-            unread.append(f"{folder.path.name}: its results or metrics are damaged ({error!r})")
     records += [record for path in tables for record in read_curves(path)]
     if not records:
         raise InputError(unread[0] if unread else "name at least one run")

@@ -19,7 +19,7 @@ from subgoal.config import Config
 from subgoal.errors import InputError
 from subgoal.loop import finished, spent_on
 from subgoal.maps.text import read_lines
-from subgoal.presets import configure
+from subgoal.settings import configure
 from subgoal.storage import RunFolder
 from subgoal.tables import Row, Table
 

@@ -17,7 +17,7 @@ from annotated_types import MinLen
 from subgoal.config import BUILT_IN, Config
 from subgoal.errors import InputError
 from subgoal.maps.text import read_text
-from subgoal.presets import configure
+from subgoal.settings import configure
 
 MOST_RUNS = 10_000
 PATHS = "map", "keepout", "from_run"

@@ -3,12 +3,12 @@
 import numpy as np
 from PIL import Image, ImageDraw
 
+from subgoal.envs.render import GOAL, ROBOT, TRAIL, WAYPOINT
 from subgoal.walker.physics import Walk
 from subgoal.walker.track import GROUND, TERRAIN_STEP
 
 WIDTH, HEIGHT, ZOOM = 600, 280, 36
-SKY, EARTH, STUMP, WAYPOINT, GOAL = "#f4f7fb", "#b9c7a5", "#7a6a58", "#ee7733", "#117733"
-FAR_LEG, NEAR_LEG, HULL = "#8fb3d4", "#3f83bd", "#14375a"
+SKY, EARTH, STUMP, NEAR_LEG = "#f4f7fb", "#b9c7a5", "#7a6a58", "#3f83bd"
 
 
 def frame(walk: Walk, waypoints: np.ndarray | tuple[()] = ()) -> Image.Image:
@@ -30,6 +30,6 @@ def frame(walk: Walk, waypoints: np.ndarray | tuple[()] = ()) -> Image.Image:
         box(left, TERRAIN_STEP, GROUND, GROUND + height, STUMP)
     *segments, hull = walk.outlines()
     for number, outline in enumerate(segments):
-        polygon(outline, NEAR_LEG if number // 2 % 2 else FAR_LEG)
-    polygon(hull, HULL)
+        polygon(outline, NEAR_LEG if number // 2 % 2 else TRAIL)
+    polygon(hull, ROBOT)
     return image
