@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import tyro
-from ompl import base, geometric
+from ompl import geometric
 
 from subgoal.baselines.ompl_problem import Problem, compiled_test, pose_of
 from subgoal.config import RRTSettings
@@ -56,7 +56,7 @@ def roadmap(maze: Maze, building: float, limit: float) -> Callable[..., np.ndarr
     problem.setup.setPlanner(planner := geometric.PRM(problem.information))
     problem.pose(maze.space.low, maze.space.high, math.inf)
     problem.setup.setup()
-    planner.growRoadmap(base.PlannerTerminationCondition(until(building)))
+    planner.growRoadmap(building)
 
     def query(start: np.ndarray, goal: np.ndarray, short: float) -> np.ndarray:
         planner.clearQuery()

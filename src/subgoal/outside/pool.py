@@ -53,10 +53,9 @@ class Copies:
             rows = [self._one(*job) for job in jobs]
         except Exception as error:
             raise SimulatorError(f"the environment raised {type(error).__name__}: {error}") from error
-        for row in rows:
-            for name, values in zip((*KEYS, "reward"), row, strict=False):
-                if not np.isfinite(values).all():
-                    raise SimulatorError(f"the environment returned NaN or infinity in its {name}")
+        for name, column in zip((*KEYS, "reward"), zip(*rows, strict=True), strict=False):
+            if not np.isfinite(column if name == "reward" else np.concatenate(column)).all():
+                raise SimulatorError(f"the environment returned NaN or infinity in its {name}")
         return rows
 
     def close(self) -> None:
