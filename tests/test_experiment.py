@@ -51,8 +51,8 @@ def test_the_paper_preset_stopped_and_resumed_equals_an_unbroken_run(tmp_path, h
     assert subgoal.train("maze-snake", map=hook_map, **arguments, **TINY_PAPER)["env_steps"] < 900
     halfway = load_file(tmp_path / "broken/checkpoint.safetensors")
     assert subgoal.resume(tmp_path / "broken")["env_steps"] == 900
-    arrays, rows = stored(tmp_path / "broken")
-    assert (arrays, rows) == stored(tmp_path / "unbroken")
+    arrays, rows, trees = stored(tmp_path / "broken")
+    assert (arrays, rows, trees) == stored(tmp_path / "unbroken")
     assert [row["alpha"] for row in rows if row["alpha"]][:3] == ["0.9", "0.1", "0.9"]
     for name in ("weights.actor.weights.0", "weights.cost.net.weights.0", "weights.planner.weights.0"):
         assert halfway[name].tobytes() != arrays[name]

@@ -12,6 +12,7 @@ from subgoal.planners.context import ContextPlanner, evened, pricing
 from subgoal.planners.cost import DistanceCost, OutcomeCost, StepCost
 from subgoal.planners.gaussian import GaussianPlanner
 from subgoal.planners.landmark import LandmarkPlanner
+from subgoal.planners.memory import RememberedCost
 from subgoal.planners.own import OwnCost, OwnPlanner, checked_state, own_part
 from subgoal.planners.pieces import CutPlanner, PiecewiseCost
 from subgoal.planners.repair import RepairedPlanner
@@ -76,7 +77,8 @@ def planner_for(
     cost = evened(cost, settings)
 
     def on(roadmap: Roadmap) -> Planner:
-        network = LandmarkPlanner(settings, world, weights.net, roadmap.landmarks, cost)
+        tested = cost if mode == "full" else RememberedCost(cost)
+        network = LandmarkPlanner(settings, world, weights.net, roadmap.landmarks, tested)
         planner: Planner = RepairedPlanner(network, roadmap) if mode == "full" else network
         return CutPlanner(planner, world.space, settings.reach) if world.sight else planner
 

@@ -125,8 +125,7 @@ class LandmarkLearner:
         else:
             candidates = world.clearance.scatter(settings.spacing, rng)
         roadmap = witness.reviewed(state.roadmap.extended(world, settings, candidates), world, experience)
-        starts = lesson.tasks.start
-        contexts = rng.choice(starts, CONTEXTS) if world.space.context.any() else starts[:1]
+        contexts = rng.choice(lesson.tasks.start, CONTEXTS) if world.space.context.any() else [world.space.low]
         roadmaps = list(map(pricing(roadmap, world, settings, evened(cost, settings)), contexts))
         metrics: Metrics = {"landmarks": len(roadmap.landmarks)}
         if not len(roadmap.pairs) or not settings.updates:
