@@ -20,7 +20,7 @@ import tyro
 Part = Literal["mazes", "queries", "updates", "scaling", "race"]
 HERE, LARGE, HEAD_START = Path(__file__).parent, "PointMaze_Large-v3", 30
 BUDGETS = [3200 * rounds for rounds in (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)]
-MAZES = {"point": (0.99, 6400, 100_000), "rigid": (0.95, 25_600, 200_000), "snake": (0.95, 51_200, 500_000)}
+MAZES = {"point": (0.99, 6400, 100_000), "rigid": (0.95, 25_600, 200_000), "snake": (0.95, 38_400, 500_000)}
 """The success to reach, the first budget to try, and the prototype's budget."""
 PARTS = get_args(Part)
 Figures = dict[str, Any]

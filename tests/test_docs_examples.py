@@ -64,4 +64,4 @@ def test_a_pages_examples_run(page, newcomer, capsys):
             for program, *words in (shlex.split(line, comments=True) for line in text.splitlines()):
                 assert program in ("subgoal", "make", "pip")
                 assert program != "subgoal" or cli.main(words) == 0, capsys.readouterr().err
-    assert blocks
+    assert {language for _, language, _ in blocks} <= {"python", "toml", "sh", "csv", "text"}
