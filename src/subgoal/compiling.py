@@ -6,6 +6,8 @@ import warnings
 import jax
 import platformdirs
 
+from subgoal.machine import fingerprint
+
 MOST_BYTES = 2**28
 SLOW_SECONDS = 0.05
 
@@ -17,7 +19,7 @@ def use_cache() -> None:
         return
     with contextlib.suppress(OSError):  # a home that cannot be written costs only time
         (folder := platformdirs.user_cache_path("subgoal")).mkdir(0o700, parents=True, exist_ok=True)
-        jax.config.update("jax_compilation_cache_dir", str(folder))
+        jax.config.update("jax_compilation_cache_dir", str(folder / fingerprint()))
         jax.config.update("jax_compilation_cache_max_size", MOST_BYTES)
         jax.config.update("jax_persistent_cache_min_compile_time_secs", SLOW_SECONDS)
         warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")  # so does damage

@@ -34,10 +34,6 @@ class Raw(NamedTuple):
     flag: Any  # 1, 0, or NaN where the info has none
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def stack(rows: Sequence[Raw]) -> Raw:
     return Raw(*map(np.array, zip(*rows, strict=True)))
 

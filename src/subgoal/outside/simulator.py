@@ -9,9 +9,10 @@ import numpy as np
 
 from subgoal.config import GymSettings
 from subgoal.evaluation import Episode
+from subgoal.machine import usable_cores
 from subgoal.outside.contract import Subject, succeeded
 from subgoal.outside.interface import GymInterface
-from subgoal.outside.pool import Pool, Raw, usable_cores
+from subgoal.outside.pool import Pool, Raw
 from subgoal.outside.trials import training_seeds
 from subgoal.policy import Policy
 from subgoal.replay import take

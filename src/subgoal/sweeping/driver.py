@@ -12,7 +12,7 @@ from subgoal.config import Config
 from subgoal.errors import InputError
 from subgoal.extras import require
 from subgoal.loop import finished
-from subgoal.outside.pool import usable_cores
+from subgoal.machine import usable_cores
 from subgoal.storage import RunFolder
 from subgoal.sweeping.plan import Job, read_sweep, same_settings
 from subgoal.sweeping.process import failure, started
