@@ -32,6 +32,10 @@ def success_rate(episodes: list[Episode]) -> float:
     return float(np.mean([episode.success for episode in episodes]))
 
 
+def mean_return(episodes: list[Episode]) -> float:
+    return float(np.mean([episode.total_reward or 0 for episode in episodes]))
+
+
 def play(policy: Policy, simulator: Simulator, tasks: Tasks, limits: np.ndarray) -> list[Episode]:
     """An episode for each task. It ends at the first contact, after which it could be no success."""
     seen, follower = simulator.start(tasks, np.arange(len(limits))), policy.follower(len(limits))

@@ -8,6 +8,7 @@ import numpy as np
 from subgoal.config import SubtaskSettings
 from subgoal.follower import Course
 from subgoal.replay import join, take
+from subgoal.space import Space
 from subgoal.types import Attempts, Observation, Simulator, Transitions, World
 
 
@@ -44,6 +45,10 @@ class Robots:
     def episode_numbers(self) -> np.ndarray:
         """No two robots share one."""
         return self.episode * len(self.busy) + np.arange(len(self.busy))
+
+    def stalled(self, space: Space) -> np.ndarray:
+        """Marks those whose last sub-task left them where they were. One that came further was only slow."""
+        return ~self.reached & (space.distance(self.trail[:, 0], self.seen.pose) < 2)
 
     def restart(self, which: np.ndarray, seen: Observation) -> None:
         self.seen = self.seen.updated(which, seen)

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from subgoal.config import ANT_MAZE, FIRST_TRAINING_SEED, Config, Hardship, LandmarkPlannerSettings
+from subgoal.config import ANT_MAZE, Config, Hardship, LandmarkPlannerSettings
 from subgoal.envs.build import maze_of
 from subgoal.errors import InputError, SimulatorError
-from subgoal.evaluation import Episode
+from subgoal.evaluation import Episode, mean_return
 from subgoal.maps.occupancy import Map
 from subgoal.outside import ant
 from subgoal.outside.ant_walls import AntClearance
@@ -89,8 +89,8 @@ class GymArena:
         return GymSimulator(self.subject, self.interface, self.world, self.config.gym, self.config.seed)
 
     def seeds(self, count: int) -> list[int]:
-        """Of the test resets. Training never uses them."""
-        return [(1000 * self.config.maze_seed + number) % FIRST_TRAINING_SEED for number in range(count)]
+        """Of the test resets."""
+        return [self.config.seed_of_test(number) for number in range(count)]
 
     def test(
         self, policy: Policy, episodes: int | None = None, file: Path | None = None, hardship: Hardship | None = None
@@ -107,7 +107,7 @@ class GymArena:
     def summary(self, episodes: list[Episode]) -> dict[str, Any]:
         return {
             "final_success_rate": float(np.mean([bool(episode.final_success) for episode in episodes])),
-            "mean_return": float(np.mean([episode.total_reward or 0 for episode in episodes])),
+            "mean_return": mean_return(episodes),
         }
 
     @cached_property

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from subgoal.config import FIRST_TRAINING_SEED, Config, Hardship
+from subgoal.config import Config, Hardship
 from subgoal.errors import InputError
-from subgoal.evaluation import Episode, success_rate
+from subgoal.evaluation import Episode, mean_return, success_rate
 from subgoal.extras import require
 from subgoal.policy import Policy
 from subgoal.storage import RunFolder
@@ -42,10 +42,6 @@ class WalkerArena:
     def simulator(self) -> Any:
         return require("subgoal.walker.simulator").WalkerSimulator(self.config.walker, self.interface)
 
-    def seed(self, number: int) -> int:
-        """Of a test track. Training never uses it."""
-        return (1000 * self.config.maze_seed + number) % FIRST_TRAINING_SEED
-
     def test(
         self, policy: Policy, episodes: int | None = None, file: Path | None = None, hardship: Hardship | None = None
     ) -> list[Episode]:
@@ -55,7 +51,9 @@ class WalkerArena:
         if episodes and episodes % len(PAIRS):
             raise InputError(f"the walker's episodes must be a multiple of {len(PAIRS)}, its kinds of test track")
         seeds = range(episodes // len(PAIRS) if episodes else self.config.walker.test_tracks)
-        return self.simulator.play(policy, [(*pair, self.seed(number)) for number in seeds for pair in PAIRS])
+        return self.simulator.play(
+            policy, [(*pair, self.config.seed_of_test(number)) for number in seeds for pair in PAIRS]
+        )
 
     def score(self, policy: Policy, final: bool) -> list[Episode]:
         return self.test(policy, None if final else len(PAIRS))
@@ -64,12 +62,12 @@ class WalkerArena:
         mastery = [success_rate(episodes[pair :: len(PAIRS)]) for pair in range(len(PAIRS))]
         return {
             "finished_rate": float(np.mean([episode.outcome == "arrived" for episode in episodes])),
-            "mean_return": float(np.mean([episode.total_reward or 0 for episode in episodes])),
+            "mean_return": mean_return(episodes),
             "mastery": np.reshape(mastery, (len(TEST_HEIGHTS), -1)).tolist(),
         }
 
     def demonstrate(self, policy: Policy) -> list[Episode]:
-        return self.simulator.play(policy, [(*pair, self.seed(0)) for pair in SHOWN])
+        return self.simulator.play(policy, [(*pair, self.config.seed_of_test(0)) for pair in SHOWN])
 
     def why_blocked(self, end: str, place: np.ndarray) -> str:
         return f"the {end} is off the track"

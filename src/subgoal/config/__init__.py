@@ -190,6 +190,10 @@ class Config:
             return self.baseline.checks
         return 1 if self.counted == "rounds" else self.steps or MAZE_STEPS.get(self.task, 200_000)
 
+    def seed_of_test(self, number: int) -> int:
+        """For a test's reset or track. Training never uses it."""
+        return (1000 * self.maze_seed + number) % FIRST_TRAINING_SEED
+
     @property
     def own_parts(self) -> list[str]:
         return [part.kind for part in (self.planner, self.cost) if ":" in part.kind]

@@ -9,9 +9,6 @@ from subgoal.replay import take
 from subgoal.rollout import Robots, blank
 from subgoal.types import Cost, Lesson, Metrics, Planner, Simulator, Tasks, World
 
-PROGRESS = 2.0
-"""Steps of distance. A sub-task that times out after more than this was only slow."""
-
 
 @dataclass(eq=False)
 class GradedState:
@@ -46,8 +43,7 @@ class Graded:
         if robots.busy.all():
             return
         waiting, space, seen = np.flatnonzero(~robots.busy), self.world.space, robots.seen
-        stalled = ~robots.reached & (space.distance(robots.trail[:, 0], seen.pose) < PROGRESS)
-        state.misses[waiting] = ((state.misses + 1) * stalled)[waiting]
+        state.misses[waiting] = ((state.misses + 1) * robots.stalled(space))[waiting]
         arrived = space.distance(seen.pose, seen.goal) <= self.world.tolerance
         done = waiting[(arrived | self.simulator.over(len(arrived)) | (state.misses >= self.settings.misses))[waiting]]
         if len(done):

@@ -53,8 +53,7 @@ class Roaming:
             return
         waiting, over, space = np.flatnonzero(~robots.busy), self.simulator.over(len(robots.busy)), self.world.space
         self.ladder.record(state.ladder, robots, waiting[~over[waiting]])
-        stalled = ~robots.reached & (space.distance(robots.trail[:, 0], robots.seen.pose) < 2)
-        state.stalls[waiting] = ((state.stalls + 1) * stalled)[waiting]
+        state.stalls[waiting] = ((state.stalls + 1) * robots.stalled(space))[waiting]
         done = np.flatnonzero(over | (state.stalls >= MOST_STALLS))
         if len(done):
             robots.restart(done, self.simulator.reset(done, rng))

@@ -39,7 +39,12 @@ def subgoals(arena: WalkerArena, policy: Policy) -> Figure:
         figure.subplots(len(SHOWN), sharex=True), SHOWN, arena.demonstrate(policy), strict=True
     ):
         waypoints = policy.plan(episode.start, episode.goal).waypoints[1:-1, 0]
-        axes.bar(*arena.simulator.walk(*pair, arena.seed(0)).track.boxes.T, TERRAIN_STEP, align="edge", color=STUMP)
+        axes.bar(
+            *arena.simulator.walk(*pair, arena.config.seed_of_test(0)).track.boxes.T,
+            TERRAIN_STEP,
+            align="edge",
+            color=STUMP,
+        )
         axes.plot(episode.states[[0, -1], 0], [1.7, 1.7], color=ROBOT, linewidth=2.5)
         axes.plot(waypoints, np.full(len(waypoints), 2.2), "v", color=WAYPOINT, markersize=5)
         mark_ends(axes, np.array([episode.start[0], 1.7]), np.array([episode.goal[0], 1.7]))
@@ -59,7 +64,7 @@ def subgoals(arena: WalkerArena, policy: Policy) -> Figure:
 
 def write_video(path: Path, arena: WalkerArena, policy: Policy) -> None:
     """One episode in real time, on the example's track."""
-    walk, follower = arena.simulator.walk(*arena.example.start[1:], arena.seed(0)), policy.follower(1)
+    walk, follower = arena.simulator.walk(*arena.example.start[1:], arena.config.seed_of_test(0)), policy.follower(1)
     waypoints, frames = policy.plan(*arena.example).waypoints[1:-1], []
     while walk.outcome == "moving":
         walk.step(follower.act(arena.interface.encode(*observe([walk])), np.ones(1, bool))[0].tolist())

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from subgoal.errors import InputError
 from subgoal.space import Space, numbers
-from subgoal.types import Observation, Tasks, World
+from subgoal.types import NoMap, Observation, Tasks, World
 from subgoal.walker.bodies import PIXELS, Body
 from subgoal.walker.track import END, HARDEST, RAY_ANGLES, RAY_RANGE
 
@@ -25,7 +25,7 @@ class OpenTrack:
     calls = 0
 
     def __call__(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
-        return np.full(np.broadcast_shapes(np.atleast_2d(start).shape, end.shape)[0], np.inf, np.float32)
+        return NoMap()(start, end)
 
     def scatter(self, spacing: float, rng: np.random.Generator) -> np.ndarray:
         return np.pad(np.arange(0, END, 1.001 * spacing * STEP, dtype=np.float32)[:, None], ((0, 0), (0, 2)))
