@@ -150,23 +150,23 @@ class Space:
     def _periods(self) -> np.ndarray:
         return np.where(self.context, 1, self.extent.astype(float) / self.step)
 
-    def centred(self, pose: np.ndarray) -> np.ndarray:
+    def centred(self, pose: AnyArray) -> AnyArray:
         """A pose as network input within ±1, with a cosine and a sine for each coordinate that wraps."""
-        unit = (pose - self.low) / self.extent * 2 - 1
+        xp, unit = namespace(pose), (pose - self.low) / self.extent * 2 - 1
         angle = unit[..., self.wraps] * np.float32(np.pi)
-        return np.concatenate([unit[..., ~self.wraps], np.cos(angle), np.sin(angle)], -1)
+        return xp.concatenate([unit[..., ~self.wraps], xp.cos(angle), xp.sin(angle)], -1)
 
-    def posture(self, pose: np.ndarray) -> np.ndarray:
+    def posture(self, pose: AnyArray) -> AnyArray:
         """Network input for the coordinates that are not places."""
-        unit = (pose - self.low) / self.extent * 2 - 1
+        xp, unit = namespace(pose), (pose - self.low) / self.extent * 2 - 1
         angle = unit[..., self.wraps] * np.float32(np.pi)
-        harmonics = [wave(order * angle) for order in (1, 2) for wave in (np.cos, np.sin)]
-        return np.concatenate([unit[..., ~self.wraps & ~self.places], *harmonics], -1)
+        harmonics = [wave(order * angle) for order in (1, 2) for wave in (xp.cos, xp.sin)]
+        return xp.concatenate([unit[..., ~self.wraps & ~self.places], *harmonics], -1)
 
-    def waves(self, pose: np.ndarray) -> np.ndarray:
+    def waves(self, pose: AnyArray) -> AnyArray:
         """Network input that tells places apart at every scale from the whole map to a wall, and the posture."""
-        phase = ((pose - self.low) / self.step)[..., self._bands[0]] * self._bands[1]
-        return np.concatenate([np.cos(phase), np.sin(phase), self.posture(pose)], -1)
+        xp, phase = namespace(pose), ((pose - self.low) / self.step)[..., self._bands[0]] * self._bands[1]
+        return xp.concatenate([xp.cos(phase), xp.sin(phase), self.posture(pose)], -1)
 
     @cached_property
     def _bands(self) -> tuple[np.ndarray, np.ndarray]:

@@ -6,6 +6,7 @@ import pytest
 from scipy.stats import norm
 
 from subgoal.learners import sac
+from subgoal.learners.batches import Batch
 from subgoal.networks import gaussian, mlp
 from subgoal.presets import PRESETS
 from subgoal.replay import Replay
@@ -43,7 +44,7 @@ def test_the_target_takes_the_lower_critic_and_stops_at_arrival(maze_of):
     for critic, value in zip(networks.targets, (-0.5, -0.7), strict=True):
         critic.weights[-1][:], critic.biases[-1][:] = 0, value
     features, noise = jnp.zeros((3, networks.average_actor.weights[0].shape[0])), jnp.zeros((3, 2))
-    batch = sac.Batch(features, noise, jnp.array([-1.0, -1, 9]), features, jnp.array([False, True, False]), noise, None)
+    batch = Batch(features, noise, jnp.array([-1.0, -1, 9]), features, jnp.array([False, True, False]), noise, None)
     assert np.asarray(sac.soft_target(networks, batch, agent.settings)) == pytest.approx([-1 - 0.97 * 7, -1, 0])
 
 

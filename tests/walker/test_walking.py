@@ -6,7 +6,7 @@ from PIL import Image
 import subgoal
 from subgoal.arenas.walker import WalkerArena
 from subgoal.config import GradedSettings
-from subgoal.learners.sac import rewards
+from subgoal.learners.batches import rewards
 from subgoal.methods.graded import Graded
 from subgoal.planners.straight import StraightPlanner
 from subgoal.rollout import collect
@@ -68,7 +68,7 @@ def test_at_full_weight_the_agent_trains_on_the_walkers_own_reward():
         curriculum.direct(state, StraightPlanner(world, Risky()), Risky(), rng, robots)
 
     steps, _ = collect(simulator, world, config.subtask, robots, direct, lambda *_: rng.uniform(-1, 1, (1, 4)), 30, rng)
-    reward, terminated = rewards(config.agent, config.subtask, world, steps, steps.waypoint)
+    reward, terminated = rewards(config.agent, world, steps, steps.waypoint, 0)
     assert reward.sum() == pytest.approx(simulator._walks[0].total, abs=1e-2)
     assert not terminated.any()
 

@@ -11,7 +11,7 @@ from subgoal.envs.maze import Maze
 
 
 def compiled_test(maze: Maze, reach: float) -> Callable[[np.ndarray], Any]:
-    """Whether one motion of up to `reach` steps touches a wall. Compiled, since OMPL asks one at a time."""
+    """Whether one motion of up to `reach` steps touches a wall. Compiled for the host: OMPL asks one at a time."""
     longest = maze.sweep(np.diag(maze.space.step * reach)).max()
     shares = np.linspace(0, 1, int(longest / maze.piece) + 2, dtype=np.float32)[:, None]
 
@@ -19,7 +19,7 @@ def compiled_test(maze: Maze, reach: float) -> Callable[[np.ndarray], Any]:
         way = ends[0] + shares * maze.space.difference(ends[0], ends[1])
         return maze.piece_clearance(way[:-1], way[1:]).min() <= 0
 
-    return jax.jit(touches)
+    return jax.jit(touches, out_shardings=jax.sharding.SingleDeviceSharding(jax.devices("cpu")[0]))
 
 
 class Problem:

@@ -1,5 +1,6 @@
 """PPO (Schulman et al. 2017) with generalised advantage estimation, aimed straight at the goal."""
 
+from functools import partial
 from typing import NamedTuple
 
 import equinox as eqx
@@ -7,13 +8,14 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from subgoal.actor import Actor, view, view_size
+from subgoal.actor import Actor, act, sampling, view, view_size
 from subgoal.baselines.acting import steered, to_the_goal
 from subgoal.baselines.episodes import Crew, Episodes
 from subgoal.config import PPOSettings
+from subgoal.learners.batches import arrival_radius, rewards
+from subgoal.learners.device import placed, resident
 from subgoal.learners.gaussian import surrogate
 from subgoal.learners.optim import Learner, fit, learner, on_host
-from subgoal.learners.sac import rewards
 from subgoal.networks import MLP, gaussian, log_density, mlp
 from subgoal.policy import Policy
 from subgoal.replay import take
@@ -61,12 +63,9 @@ def critic_loss(critic: MLP, batch: Batch) -> jax.Array:
 class PPO:
     def __init__(self, arena: Arena) -> None:
         assert isinstance(arena.config.baseline, PPOSettings)
-        self.arena, self.settings, self.agent, self.world = (
-            arena,
-            arena.config.baseline,
-            arena.config.agent,
-            arena.world,
-        )
+        self.arena, self.world = arena, arena.world
+        self.settings, self.agent = arena.config.baseline, arena.config.agent
+        self._act = placed(partial(act, self.agent, self.world))
         self.subtask = to_the_goal(arena.config.subtask, arena.step_limit or self.settings.episode)
 
     @property
@@ -79,7 +78,7 @@ class PPO:
         return PPOState(learner(self.untrained(rng)), learner(critic), crew)
 
     def improve(self, state: PPOState, now: Round, rng: np.random.Generator) -> tuple[PPOState, int, Metrics]:
-        explorer = Actor(self.agent, self.world, self.weights(state)).sampling(rng)
+        explorer = sampling(partial(self._act, resident(self.weights(state))), self.world, rng)
         rows = self._batch(state, by_episode(*self.episodes.run(state.crew, explorer, now.steps, rng)))
         updates = max(round(now.steps * self.agent.updates_per_step), 1)
         batches = take(rows, rng.integers(len(rows.value), size=(updates, self.agent.batch)))
@@ -102,7 +101,9 @@ class PPO:
         features = view(agent, self.world, rows.pose, rows.senses, rows.waypoint)
         following = view(agent, self.world, rows.next_pose, rows.next_senses, rows.waypoint)
         value, next_value = (agent.value_scale * critic(each)[:, 0] for each in (features, following))
-        reward, terminated = rewards(agent, self.subtask, self.world, rows, rows.waypoint)
+        reward, terminated = rewards(
+            agent, self.world, rows, rows.waypoint, arrival_radius(agent, self.subtask, self.world)
+        )
         errors = reward + agent.discount * next_value * ~terminated - value
         advantage = advantages(errors, (rows.later > 0) & ~terminated, agent.discount * self.settings.trace)
         unsquashed = np.arctanh(rows.action.clip(-1 + 1e-6, 1 - 1e-6))

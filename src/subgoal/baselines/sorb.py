@@ -17,8 +17,9 @@ from subgoal.actor import Actor, view, view_size
 from subgoal.baselines.acting import along, steered
 from subgoal.baselines.episodes import Crew, Episodes
 from subgoal.config import AgentSettings, SoRBSettings
+from subgoal.learners.batches import Batch
 from subgoal.learners.optim import descend, on_host
-from subgoal.learners.sac import SAC, AgentState, Batch, Critics, Networks, cycles, sample_action, update_actor
+from subgoal.learners.sac import SAC, AgentState, Critics, Networks, cycles, sample_action, update_actor
 from subgoal.networks import MLP, gaussian, mlp
 from subgoal.policy import Policy
 from subgoal.replay import take

@@ -1,6 +1,8 @@
 """Fitting the cost models to the agent's attempts."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import equinox as eqx
@@ -9,6 +11,7 @@ import numpy as np
 import optax
 
 from subgoal.config import DistanceCostSettings, OutcomeCostSettings, StepCostSettings
+from subgoal.learners.device import placed
 from subgoal.learners.optim import fit, learner, on_host
 from subgoal.networks import MLP
 from subgoal.planners.cost import (
@@ -22,6 +25,7 @@ from subgoal.planners.cost import (
 )
 from subgoal.replay import Replay, take
 from subgoal.rollout import no_experience
+from subgoal.space import AnyArray
 from subgoal.types import Attempts, Lesson, Metrics, World
 
 
@@ -69,9 +73,13 @@ class OutcomeCostLearner:
         # An attempt ends short of its waypoint. Unless that stretch is counted, many short leaves look cheap.
         steps = rows.steps / self.world.pace + least_steps(space, rows.end, rows.waypoint)
         delay = steps - least_steps(space, rows.pose, rows.waypoint)
-        batches = outcome_features(space, rows.pose, rows.waypoint), rows.won.astype(np.float32), delay
+        batches = self._features(rows.pose, rows.waypoint), rows.won.astype(np.float32), delay
         net, loss = fit(state.net, np.array(decay * settings.learning_rate, np.float32), outcome_loss, batches)
         return replace(state, net=net), {"cost_loss": float(loss)}
+
+    @cached_property
+    def _features(self) -> Callable[..., AnyArray]:
+        return placed(partial(outcome_features, self.world.space))
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +130,11 @@ class StepCostLearner:
     ) -> tuple[CostState, Metrics]:
         settings = self.settings
         rows = take(state.attempts.rows, state.attempts.draw((settings.updates, settings.batch), rng))
-        batches = pair_features(self.world.space, rows.pose, rows.end), rows.steps
+        batches = self._features(rows.pose, rows.end), rows.steps
         net, loss = fit(state.net, np.array(decay * settings.learning_rate, np.float32), step_loss, batches)
         state = CostState(net, state.attempts, lesson.stage)
         return state, {"cost_loss": float(loss), "alpha": self.weights(state).alpha}
+
+    @cached_property
+    def _features(self) -> Callable[..., AnyArray]:
+        return placed(partial(pair_features, self.world.space))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import equinox as eqx
 import jax
@@ -11,8 +11,10 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from subgoal.actor import Actor, view, view_size
+from subgoal.actor import Actor, act, sampling, view_size
 from subgoal.config import AgentSettings, SubtaskSettings
+from subgoal.learners.batches import Batch, Draws, arrival_radius, assemble
+from subgoal.learners.device import Mirror, placed, resident
 from subgoal.learners.optim import Learner, descend, learner, on_host
 from subgoal.networks import MLP, gaussian, mlp
 from subgoal.replay import Replay, take
@@ -37,16 +39,6 @@ class AgentState(eqx.Module):
     networks: Networks
     replay: Replay[Transitions]
     updates: int
-
-
-class Batch(NamedTuple):
-    features: AnyArray
-    action: AnyArray
-    reward: AnyArray
-    next_features: AnyArray
-    terminated: AnyArray  # by arrival or failure; a time-out says nothing about the state, so it is bootstrapped
-    next_noise: AnyArray
-    fading: AnyArray  # the discount over the steps that `reward` covers beyond the first
 
 
 def sample_action(actor: MLP, features: jax.Array, noise: jax.Array) -> tuple[jax.Array, jax.Array]:
@@ -127,26 +119,16 @@ def cycles(
 update = eqx.filter_jit(partial(cycles, update_critics, update_actor))
 
 
-def rewards(
-    settings: AgentSettings, subtask: SubtaskSettings, world: World, rows: Transitions, waypoint: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """What each step earns on the way to a waypoint (Eq. 6), and whether it ends the sub-task for good."""
-    radius = min(settings.precision * subtask.arrival * world.tolerance, settings.widest)
-    distance = world.space.distance(rows.next_pose, waypoint)
-    arrived = (distance <= radius) & ~rows.contact
-    reward = settings.step_reward + settings.contact_reward * rows.contact
-    reward += settings.task_reward * rows.worth * arrived + settings.own_reward * rows.penalty
-    reward += settings.progress_reward * world.pace * (world.space.distance(rows.pose, waypoint) - distance)
-    reward -= settings.effort_cost * (rows.action**2).mean(-1)
-    return reward.astype(np.float32), rows.failed | (arrived & settings.stop_at_waypoint)
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class SAC:
     settings: AgentSettings
     subtask: SubtaskSettings
     world: World
     update: Any = field(default_factory=lambda: update)
+
+    def __post_init__(self) -> None:
+        self._act, self._assemble = (placed(partial(work, self.settings, self.world)) for work in (act, assemble))
+        self._mirror = Mirror[Transitions]()
 
     def init(self, rng: np.random.Generator, critics: Critics = ()) -> AgentState:
         settings, world = self.settings, self.world
@@ -159,7 +141,7 @@ class SAC:
         return AgentState(networks, Replay(no_experience(world)[0], 0), 0)
 
     def explorer(self, state: AgentState, rng: np.random.Generator) -> Callable[[Observation, np.ndarray], np.ndarray]:
-        return Actor(self.settings, self.world, on_host(state.networks.actor.model)).sampling(rng)
+        return sampling(partial(self._act, resident(on_host(state.networks.actor.model))), self.world, rng)
 
     def weights(self, state: AgentState) -> MLP:
         return on_host(state.networks.average_actor)
@@ -181,31 +163,5 @@ class SAC:
         return AgentState(networks, replay, state.updates + calls * per_call), metrics
 
     def batches(self, replay: Replay[Transitions], shape: tuple[int, ...], rng: np.random.Generator) -> Batch:
-        """Draws transitions, swaps some waypoints for poses reached soon after, and pays `lookahead` rewards."""
-        settings, world = self.settings, self.world
-        slots = replay.draw(shape, rng)
-        unsensed = replay.rows._replace(senses=replay.rows.later, next_senses=replay.rows.later)  # cheaper to draw
-        rows = take(unsensed, slots)
-        ahead = rng.integers(np.minimum(rows.later + 1, self.subtask.patience))
-        hindsight = rng.random((*shape, 1)) < settings.hindsight
-        reached = replay.rows.next_pose.take(slots + ahead, 0, mode="wrap")
-        waypoint = np.where(hindsight, reached, rows.waypoint)
-        reward, terminated = rewards(settings, self.subtask, world, rows, waypoint)
-        following, last, fading = rows, slots, np.ones(shape, np.float32)
-        for step in range(1, settings.lookahead):
-            goes_on = ~terminated & (rows.later >= step)
-            following = take(unsensed, last := (last + goes_on) % replay.room)
-            aim = np.where(hindsight, waypoint, following.waypoint)
-            more, ends = rewards(settings, self.subtask, world, following, aim)
-            fading = np.where(goes_on, settings.discount * fading, fading)
-            reward, terminated = reward + goes_on * fading * more, terminated | ends
-        aim = np.where(hindsight, waypoint, following.waypoint)
-        return Batch(
-            view(settings, world, rows.pose, replay.rows.senses.take(slots, 0), waypoint),
-            rows.action,
-            reward,
-            view(settings, world, following.next_pose, replay.rows.next_senses.take(last, 0), aim),
-            terminated,
-            rng.standard_normal(rows.action.shape, np.float32),
-            fading,
-        )
+        draws = Draws.of(replay, shape, self.settings.hindsight, self.subtask.patience, rng)
+        return self._assemble(self._mirror(replay), draws, arrival_radius(self.settings, self.subtask, self.world))

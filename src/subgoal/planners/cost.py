@@ -7,21 +7,21 @@ import numpy as np
 
 from subgoal.config import DistanceCostSettings, OutcomeCostSettings, OwnCostSettings, StepCostSettings
 from subgoal.networks import MLP, mlp
-from subgoal.space import Space
+from subgoal.space import AnyArray, Space, namespace
 from subgoal.types import World
 
 UNIT = 10.0
 """Networks take and give lengths in tens of steps."""
 
 
-def outcome_features(space: Space, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+def outcome_features(space: Space, start: AnyArray, end: AnyArray) -> AnyArray:
     offset = space.offset(start, end) / UNIT
-    return np.concatenate(
+    return namespace(start).concatenate(
         [space.waves(start), offset, abs(offset), least_steps(space, start, end)[..., None] / UNIT], -1
     )
 
 
-def least_steps(space: Space, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+def least_steps(space: Space, start: AnyArray, end: AnyArray) -> AnyArray:
     """No agent is faster: every coordinate at full speed."""
     return abs(space.offset(start, end)).max(-1)
 
@@ -82,8 +82,8 @@ class OutcomeCost:
         return least + np.maximum(UNIT * delay, -self.settings.haste * least), np.logaddexp(0, -log_odds)
 
 
-def pair_features(space: Space, start: np.ndarray, end: np.ndarray) -> np.ndarray:
-    return np.concatenate([space.centred(start), space.centred(end)], -1)
+def pair_features(space: Space, start: AnyArray, end: AnyArray) -> AnyArray:
+    return namespace(start).concatenate([space.centred(start), space.centred(end)], -1)
 
 
 class StepCostWeights(NamedTuple):
