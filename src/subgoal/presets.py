@@ -106,7 +106,7 @@ GYM_PRESETS: dict[str, Config] = {
         PRESETS["paper"],
         steps=3_000_000,
         round_steps=1000,
-        gym=GymSettings(action_share=1.0, patience=200),
+        gym=GymSettings(object_goal=False, action_share=1.0, patience=200),
         subtask=SubtaskSettings(arrival=1.0, replan=False, persist=True),
         agent=replace(PRESETS["paper"].agent, learning_rate=5e-4, batch=256, task_reward=1000.0, temperature=1.0),
         curriculum=BottomUpSettings(robots=50),

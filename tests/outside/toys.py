@@ -61,6 +61,28 @@ class Chatty(Field):
         return super().reset(**kwargs)
 
 
+class Puck(Field):
+    """The point must push a puck to the goal. It observes the puck's offset from itself."""
+
+    def step(self, action):
+        before = self.position.copy()
+        _, _, *ending, _ = super().step(action)
+        self.puck = self.puck + (self.position - before) * (np.linalg.norm(self.position - self.puck) < 0.3)
+        reward = self.compute_reward(self.puck, self.goal, {})
+        return self.observe(), reward, *ending, {"success": reward == 0}
+
+    def observe(self):
+        self.puck = self.puck if self.steps else self.np_random.uniform(0, 4, 2)
+        return super().observe() | {"observation": self.puck - self.position, "achieved_goal": self.puck}
+
+
+class Bogged(Field):
+    """The point sticks fast after its third step."""
+
+    def step(self, action):
+        return super().step(action if self.steps < 3 else np.float32([2.5, -10]))
+
+
 class Windy(Field):
     """Each episode has a wind of its own along x, which is its context."""
 

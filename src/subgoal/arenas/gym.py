@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from subgoal.config import ANT_MAZE, Config, Hardship, LandmarkPlannerSettings
+from subgoal.config import ANT_MAZE, AgentSettings, Config, Hardship, LandmarkPlannerSettings
 from subgoal.envs.build import maze_of
 from subgoal.errors import InputError, SimulatorError
 from subgoal.evaluation import Episode, mean_return
@@ -26,6 +26,7 @@ from subgoal.types import NoMap, Tasks
 
 TRIAL_STEPS = 2400
 MEASURING_STREAM = 4
+SEEKING_ENTROPY = 0.1
 
 
 class GymArena:
@@ -151,4 +152,11 @@ def _with_measures(config: Config, measures: Measures) -> Config:
     curriculum = replace(config.curriculum, robots=measures.instances)
     baseline: Any = config.baseline
     baseline = baseline and replace(baseline, robots=measures.instances)
-    return replace(config, planner=planner, subtask=subtask, curriculum=curriculum, baseline=baseline)
+    agent = _for_an_object(config.agent) if measures.object_goal else config.agent
+    return replace(config, agent=agent, planner=planner, subtask=subtask, curriculum=curriculum, baseline=baseline)
+
+
+def _for_an_object(agent: AgentSettings) -> AgentSettings:
+    """The agent stays noisy, to find it. Its place is hidden: that seldom changes, and so would name the episode."""
+    view = "local" if agent.view in ("located", "both") else agent.view
+    return replace(agent, view=view, entropy=max(agent.entropy, SEEKING_ENTROPY))

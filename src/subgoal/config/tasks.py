@@ -128,6 +128,8 @@ class GymSettings:
     """How far off each of the goal's numbers may be on arrival, in place of one tolerance."""
     observation_scale: tuple[Positive, ...] | None = None
     """What the observation's numbers are divided by: one value for all, or one each."""
+    object_goal: bool | None = None
+    """Whether the achieved goal is that of an object, which lies still until the robot touches it."""
     action_share: Rate | None = None
     """Share of the action range that the agent uses."""
     reach: Positive | None = None

@@ -1,5 +1,6 @@
 """Measures from the first rollouts what a user would otherwise tune."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,15 @@ SUBTASK_STEPS = 13.0
 """The space is scaled so that a sub-task is this long, as on the mazes."""
 MOST_FIRST_LANDMARKS = 600
 GENTLE_SHARES = 0.15, 0.3
+STILL = 1e-3
+"""A change in one step, as a share of the spread, below which nothing has moved."""
 
 
 def measure(subject: Subject, findings: Findings, config: Config, rng: np.random.Generator) -> Measures:
     settings, limit = config.gym, subject.step_limit or config.gym.step_limit
-    share, trial = _action_share(subject, findings, settings, rng)
+    of_object = _moves_an_object(findings.trial) if settings.object_goal is None else settings.object_goal
+    # An object's speed says nothing of the robot's, by which the range would be judged.
+    share, trial = _action_share(subject, findings, settings.action_share or (1.0 if of_object else None), rng)
     steps, everything = trial.steps, Trial(findings.trial.episodes + trial.episodes).steps
     goals = np.concatenate([everything.achieved, everything.desired])
     shape, guessed = _arrival(subject, findings, settings, goals, rng)
@@ -49,7 +54,8 @@ def measure(subject: Subject, findings: Findings, config: Config, rng: np.random
         action_low=subject.bounds[0].tolist(),
         action_high=subject.bounds[1].tolist(),
         action_share=share,
-        **_sense_scales(steps.observation[:, : -subject.context.low.size or None], steps.achieved[:, ~kept], settings),
+        object_goal=of_object,
+        **_sense_scales(trial, subject.context.low.size, kept, settings, of_object),
         goal_size=len(kept),
         kept=np.flatnonzero(kept).tolist(),
         origin=np.where(wraps, np.where(low < 0, 0, shape.period / 2), (low + high) / 2)[kept].tolist(),
@@ -83,26 +89,35 @@ def describe(measures: Measures) -> list[str]:
         f"Action range used: {measures.action_share:.0%}  (--gym.action-share)",
         f"Sub-task: {reach:.3g} tolerances in {measures.patience} steps  (--gym.reach, --gym.patience)",
         f"Landmarks: {measures.landmarks} so far, {spacing:.2g} tolerances apart  (--gym.landmarks)",
+        *["The goal is an object that the robot must move  (--gym.object-goal)"] * measures.object_goal,
         *[f"Context: {size} numbers, which the agent, the cost model and the planner see"] * (size > 0),
     ]
 
 
+def _moves_an_object(trial: Trial) -> bool:
+    """Whether on most steps the robot moves and the achieved goal does not. A robot that is stuck moves in neither."""
+
+    def moving(series: list[np.ndarray]) -> np.ndarray:
+        return np.linalg.norm(_changes(series), axis=1) > STILL * np.linalg.norm(np.concatenate(series).std(0))
+
+    robot, goal = moving([e.observation for e in trial.episodes]), moving([e.achieved for e in trial.episodes])
+    return bool((robot & ~goal).mean() > 0.5)
+
+
 def _action_share(
-    subject: Subject, findings: Findings, settings: GymSettings, rng: np.random.Generator
+    subject: Subject, findings: Findings, share: float | None, rng: np.random.Generator
 ) -> tuple[float, Trial]:
     """A smaller range, if the whole one does lasting harm and a small part of it moves the robot nearly as well."""
     full = findings.trial
     steps, length = len(full.steps.reward), max(len(episode.reward) - 1 for episode in full.episodes)
-    if settings.action_share is not None:
-        share = settings.action_share
+    if share is not None:
         return share, full if share == 1 else subject.try_out(share, steps, length, rng)
     for share in GENTLE_SHARES:
         gentle = subject.try_out(share, steps // 2, length, rng)
         scale = full.steps.achieved.std(0) + 1e-12
-        moved = [np.concatenate([np.diff(e.achieved / scale, axis=0) for e in t.episodes]) for t in (gentle, full)]
+        moved = [_changes(e.achieved / scale for e in t.episodes) for t in (gentle, full)]
         gentle_speed, full_speed = (np.median(np.linalg.norm(changes, axis=1)) for changes in moved)
-        at_rest = full_speed < 1e-3  # the goal is an object's place, and its speed says nothing of the robot's
-        if at_rest or not _harms(subject, findings, gentle) or gentle_speed < 1.5 * share * full_speed:
+        if not _harms(subject, findings, gentle) or gentle_speed < 1.5 * share * full_speed:
             break
         if gentle_speed > 2.5 * share * full_speed:
             return share, gentle
@@ -145,7 +160,7 @@ def _arrival(
 
 def _speed(trial: Trial, shape: arrival.Arrival) -> float:
     """How many tolerances the faster robots cover in a step."""
-    changes = np.concatenate([np.diff(episode.achieved, axis=0) for episode in trial.episodes])
+    changes = _changes(episode.achieved for episode in trial.episodes)
     changes -= (changes / np.where(shape.period > 0, shape.period, np.inf)).round() * shape.period
     return float(np.quantile(np.linalg.norm(changes / shape.radius, axis=1), 0.9))
 
@@ -155,16 +170,29 @@ def _reach(speed: float) -> float:
     return max(float(np.clip(4, SUBTASK_STEPS * speed, 50 * speed)), 1.5)
 
 
-def _sense_scales(observation: np.ndarray, ignored: np.ndarray, settings: GymSettings) -> dict[str, Any]:
-    senses = np.concatenate([observation, ignored], 1)
+def _sense_scales(
+    trial: Trial, context: int, kept: np.ndarray, settings: GymSettings, of_object: bool
+) -> dict[str, Any]:
+    felt = trial.episodes[0].observation.shape[1] - context
+    series = [np.concatenate([e.observation[:, :felt], e.achieved[:, ~kept]], 1) for e in trial.episodes]
+    senses = np.concatenate([values[1:] for values in series])
     centre, spread = senses.mean(0), np.ptp(senses, axis=0)
     # Half the range bounds a number that is nearly always 0, such as a contact force. One that never moved is left be.
     scale = np.where(spread > 1e-6 * (1 + abs(centre)), np.maximum(2 * senses.std(0), spread / 2), 1 + abs(centre))
+    if of_object:  # a touch turns on a step or two of the robot's motion, and not on how far a random arm strays
+        usual, fast = np.quantile(abs(_changes(series)), [0.5, 0.9], axis=0)
+        centre = np.median(senses, 0)
+        scale = np.where(usual > STILL * scale, np.maximum(2 * fast, senses.std(0) / 4), scale)
     if given := settings.observation_scale:
-        if len(given) not in (1, observation.shape[1]):
-            raise InputError(f"gym.observation_scale needs 1 or {observation.shape[1]} numbers, not {len(given)}")
-        scale[: observation.shape[1]] = given
+        if len(given) not in (1, felt):
+            raise InputError(f"gym.observation_scale needs 1 or {felt} numbers, not {len(given)}")
+        scale[:felt] = given
     return {"sense_centre": centre.tolist(), "sense_scale": scale.tolist()}
+
+
+def _changes(series: Iterable[np.ndarray]) -> np.ndarray:
+    """From each step to the next, within each episode."""
+    return np.concatenate([np.diff(values, axis=0) for values in series])
 
 
 def _instances(subject: Subject, config: Config) -> int:

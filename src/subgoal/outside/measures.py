@@ -35,6 +35,7 @@ class Measures(pydantic.BaseModel, frozen=True, extra="forbid", allow_inf_nan=Fa
     sense_centre: Numbers  # of the observation, then of the goal's ignored numbers
     sense_scale: list[Scale]
 
+    object_goal: bool = False  # the achieved goal is not the robot's own, and lies still until it is touched
     goal_size: Size
     kept: Annotated[list[int], MinLen(1)]  # the goal's numbers that count. The next are for these, in its own units
     origin: Numbers
