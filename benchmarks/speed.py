@@ -17,7 +17,7 @@ from typing import Any, Literal, get_args
 
 import tyro
 
-Part = Literal["mazes", "queries", "updates", "scaling", "race"]
+Part = Literal["mazes", "queries", "updates", "scaling", "crowds", "race"]
 HERE, LARGE, HEAD_START = Path(__file__).parent, "PointMaze_Large-v3", 30
 BUDGETS = [3200 * rounds for rounds in (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)]
 MAZES = {"point": (0.99, 6400, 100_000), "rigid": (0.95, 25_600, 200_000), "snake": (0.95, 38_400, 500_000)}
@@ -71,6 +71,21 @@ class Speed:
             "point, ten times the steps": self.train("maze-point", 128_000),
             "point, ten times a full replay": self.train("maze-point", 128_000, full, "full"),
         }
+
+    def crowds(self) -> Figures:
+        """Many robots in a run, and many runs at once, on whatever device JAX has."""
+        many, seeds = "--curriculum.robots 1024 --round-steps 25600", self.out / "seeds.toml"
+        figures = {
+            "64 robots": self.train("maze-rigid", 204_800),
+            "1,024 robots": self.train("maze-rigid", 204_800, many, "many"),
+        }
+        seeds.write_text('tasks = ["maze-point"]\nseeds = [0, 1, 2, 3]\nsettings = { steps = 25_600, evaluations = 1 }')
+        for name, flags in (("in-turn", ["--workers", "1"]), ("side-by-side", [])):
+            if not (self.out / f"{name}.json").exists():
+                shutil.rmtree(self.out / name, ignore_errors=True)
+            sweep = self.timed(name, "-m", "subgoal", "sweep", seeds, "--out", self.out / name, *flags)
+            figures[f"four seeds, {name}"] = {"seconds": sweep["seconds"]}
+        return figures
 
     def sooner(self, task: str, bar: float, first: int, cold: bool = False) -> Figures:
         """The smallest budget whose last checkpoint passes, and how those before it did."""
