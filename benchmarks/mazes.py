@@ -24,7 +24,7 @@ ROWS = [
     Row("maze-rigid", 400_000, (0,)),
     Row("maze-snake", 500_000),
     Row("maze-snake", 1_000_000, (0,)),
-    Row("maze-point", 300_000, (0,), "paper"),
+    Row("maze-point", 1_800_000, (0,), "paper"),
     Row("maze-rigid", 300_000, (0,), "paper"),
     Row("maze-snake", 300_000, (0,), "paper"),
 ]
