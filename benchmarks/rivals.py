@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import sys
 import time
 from typing import Any, Literal
 
@@ -19,9 +20,9 @@ ROBOTS, TESTS, TESTED_AT_ONCE = 16, 100, 20
 gymnasium.register_envs(gymnasium_robotics)
 
 
-def with_hindsight(library: Library, task: str, seed: int, replay: int = 1_000_000) -> Any:
-    """With the settings that were tuned for our `her`."""
-    agent = configure(task, method="her").agent
+def with_hindsight(library: Library, task: str, seed: int, replay: int = 1_000_000, **changes: Any) -> Any:
+    """With the settings of our `her`, but for the changes."""
+    agent = configure(task, method="her", agent=changes).agent
     return importlib.import_module(library).SAC(
         "MultiInputPolicy",
         make_vec_env(lambda: gymnasium.make(task), ROBOTS, seed=2**20 + ROBOTS * seed),
@@ -57,14 +58,26 @@ def success(model: Any, task: str, seed: int) -> float:
     return 1 - missed / TESTS
 
 
-def race(library: Library, task: str, seed: int, began: float, seconds: float) -> None:
-    """Trains until 90% or until `seconds` after the time `began`, and prints its curve. Tests stop the clock."""
-    model, curve = with_hindsight(library, task, seed), []
-    for share in (1 / 30, 1 / 4, 1 / 2, 1):
-        end = began + share * seconds
+def race(
+    library: Library,
+    seconds: list[float],
+    task: str = "PointMaze_Large-v3",
+    seed: int = 0,
+    began: float | None = None,
+    agent: str = '{"discount": 0.995}',
+) -> None:
+    """Trains until 90%, with a test at each of `seconds` after the time `began`. Tests stop the clock.
+
+    `agent` holds the changes to our `her`'s settings. The default did best of those in docs/speed.md.
+    """
+    began = began or time.time()
+    model, curve = with_hindsight(library, task, seed, **json.loads(agent)), []
+    for due in seconds:
+        end = began + due
         model.learn(10**9, lambda *_, end=end: time.time() < end, reset_num_timesteps=False)
         paused = time.time()
         curve.append({"seconds": paused - began, "steps": model.num_timesteps, "success": success(model, task, seed)})
+        print(curve[-1], file=sys.stderr)
         began += time.time() - paused
         if curve[-1]["success"] >= 0.9:
             break

@@ -1,4 +1,4 @@
-"""Our speed beside Stable-Baselines3, SBX and OMPL. Needs `pip install sbx-rl`, and an hour and a half.
+"""Our speed beside Stable-Baselines3, SBX and OMPL. Needs `pip install sbx-rl`, and two hours.
 
 Each figure is of a process of its own. They run one at a time, on the cores that this one may use. A second call goes
 on where the first stopped.
@@ -18,7 +18,9 @@ from typing import Any, Literal, get_args
 import tyro
 
 Part = Literal["mazes", "queries", "updates", "scaling", "crowds", "race"]
-HERE, LARGE, HEAD_START = Path(__file__).parent, "PointMaze_Large-v3", 30
+HERE, LARGE = Path(__file__).parent, "PointMaze_Large-v3"
+HEAD_STARTS = {"sbx": (1, 10, 30, 60, 100), "stable_baselines3": (1, 10, 30)}
+"""When a rival is tested, in multiples of our time."""
 BUDGETS = [3200 * rounds for rounds in (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)]
 MAZES = {"point": (0.99, 6400, 100_000), "rigid": (0.95, 25_600, 200_000), "snake": (0.95, 38_400, 500_000)}
 """The success to reach, the first budget to try, and the prototype's budget."""
@@ -37,11 +39,12 @@ class Speed:
     def race(self) -> Figures:
         """All compile from nothing. Our seconds include our tests and pictures; the rivals' leave their tests out."""
         ours = self.sooner(LARGE, 0.9, 12_800, cold=True)
-        figures, seconds = {"subgoal": ours}, HEAD_START * ours["seconds"]
-        for library in ("sbx", "stable_baselines3"):
-            flags = f"--library {library} --task {LARGE} --seed {self.seed} --seconds {seconds} --began {time.time()}"
-            figures[library] = self.timed(library, HERE / "rivals.py", *flags.split())
-        return figures
+        return {"subgoal": ours} | {library: self.rival(library, ours["seconds"]) for library in HEAD_STARTS}
+
+    def rival(self, library: str, ours: float) -> Figures:
+        flags = f"--library {library} --task {LARGE} --seed {self.seed} --began {time.time()} --seconds"
+        tests = (str(times * ours) for times in HEAD_STARTS[library])
+        return self.timed(library, HERE / "rivals.py", *flags.split(), *tests)
 
     def mazes(self) -> Figures:
         figures = {}
