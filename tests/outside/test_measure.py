@@ -1,9 +1,9 @@
 import pytest
-from toys import Bogged, Field, Puck
+from toys import Bogged, Field, Prairie, Puck
 
 
-@pytest.mark.parametrize(("make", "found"), [(Puck, True), (Field, False), (Bogged, False)])
-def test_an_object_is_told_from_a_robot_even_a_stuck_one(arena_of, make, found):
+@pytest.mark.parametrize(("make", "found"), [(Puck, True), (Field, False), (Bogged, False), (Prairie, False)])
+def test_an_object_is_told_from_a_robot_even_a_stuck_or_slow_one(arena_of, make, found):
     assert arena_of(make).measures.object_goal == found
 
 

@@ -76,6 +76,18 @@ class Puck(Field):
         return super().observe() | {"observation": self.puck - self.position, "achieved_goal": self.puck}
 
 
+class Prairie(Field):
+    """The field lies anywhere within 1,000 of the origin, and the point observes only its place within it."""
+
+    def observe(self):
+        self.corner = self.corner if self.steps else self.np_random.uniform(-1000, 1000, 2)
+        return {
+            "observation": self.position,
+            "achieved_goal": self.corner + self.position,
+            "desired_goal": self.corner + self.goal,
+        }
+
+
 class Bogged(Field):
     """The point sticks fast after its third step."""
 

@@ -98,7 +98,9 @@ def _moves_an_object(trial: Trial) -> bool:
     """Whether on most steps the robot moves and the achieved goal does not. A robot that is stuck moves in neither."""
 
     def moving(series: list[np.ndarray]) -> np.ndarray:
-        return np.linalg.norm(_changes(series), axis=1) > STILL * np.linalg.norm(np.concatenate(series).std(0))
+        """In a large world every step is small beside the spread, so it is also held against the fastest."""
+        speed, spread = np.linalg.norm(_changes(series), axis=1), np.linalg.norm(np.concatenate(series).std(0))
+        return speed > np.clip(speed.max() / 100, STILL**2 * spread, STILL * spread)
 
     robot, goal = moving([e.observation for e in trial.episodes]), moving([e.achieved for e in trial.episodes])
     return bool((robot & ~goal).mean() > 0.5)
