@@ -1,6 +1,7 @@
 """Runs as each released format stored them. They are never made anew: every later version must open these."""
 
 import json
+import math
 import shutil
 from pathlib import Path
 
@@ -12,23 +13,31 @@ import subgoal
 
 HERE = Path(__file__).parent
 EXPECTED = json.loads((HERE / "format-1/expected.json").read_text())
+OWN_CODE = {"gym": toys.Field, "gym-hrl": toys.Field, "object": toys.Puck}
+STEPLESS = "maze-sgt-pg", "maze-rrt-star"
 
 
 @pytest.mark.parametrize("name", EXPECTED)
-def test_a_run_of_format_1_acts_as_it_did_and_trains_on(name, tmp_path, no_pictures):
-    run, then = shutil.copytree(HERE / "format-1" / name, tmp_path / name), EXPECTED[name]
+def test_a_run_of_format_1_acts_and_scores_as_it_did_and_trains_on(name, tmp_path, no_pictures):
+    run = shutil.copytree(HERE / "format-1" / name, tmp_path / name)
+    then = EXPECTED[name]
+    scored = json.loads((run / "results.json").read_text())
+
     policy = subgoal.load(run)
     assert policy.act(then["observation"]) == pytest.approx(then["action"], abs=1e-3)
-    assert policy.plan(then["start"], then["goal"]).cost == pytest.approx(then["cost"], rel=1e-3)
-    assert subgoal.resume(run, steps=300, env=toys.Field if name == "gym" else None)["env_steps"] == 300
+    assert policy.plan(then["start"], then["goal"]).cost == pytest.approx(then["cost"] or math.inf, rel=1e-3)
+    assert subgoal.evaluate(run, env=OWN_CODE.get(name))["success_rate"] == scored["success_rate"]
+
+    steps = None if name in STEPLESS else 300
+    assert subgoal.resume(run, steps=steps, env=OWN_CODE.get(name))["env_steps"] == (steps or 0)
 
 
 @pytest.mark.parametrize("file", ["config.json", "checkpoint.safetensors"])
 def test_a_newer_format_is_refused_by_name(file, tmp_path):
     path = shutil.copytree(HERE / "format-1/maze", tmp_path / "run") / file
     if file == "config.json":
-        path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 2, "new_setting": 1}))
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 99, "new_setting": 1}))
     else:
-        save_file(load_file(path), path, {"format": "2"})
-    with pytest.raises(subgoal.InputError, match=f"{file} has format version 2"):
+        save_file(load_file(path), path, {"format": "99"})
+    with pytest.raises(subgoal.InputError, match=f"{file} has format version 99"):
         subgoal.load(path.parent)
