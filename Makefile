@@ -12,6 +12,8 @@ test: .venv/.test $(if $(OLD_PYTHON),.venv/.humble)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+	$(BIN)/mkdocs build --quiet
 	PYTHONDONTWRITEBYTECODE= PJRT_NPROC=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal
 
 $(BIN)/python:

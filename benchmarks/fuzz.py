@@ -13,6 +13,7 @@ import traceback
 import warnings
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -22,17 +23,18 @@ import tyro
 from PIL import Image
 
 import subgoal
-from subgoal.envs.task_files import read_tasks
-from subgoal.reporting.records import read_curves, read_run
-from subgoal.run import Run
-from subgoal.sweeping.plan import read_sweep
+from subgoal.commands.report.curves import read_curves
+from subgoal.commands.report.records import read_run
+from subgoal.commands.sweep.plan import read_sweep
+from subgoal.envs.maze.task_files import read_tasks
+from subgoal.runs.run import Run
 
 MOST_BYTES, MOST_SECONDS = 3 * 2**30, 20
 STORED = Path(__file__).parents[1] / "tests/stored/format-1"
 WORDS = [b"", b"0", b"-1", b"1e309", b"nan", b"-inf", b"1e-320", b"9" * 30, b"9" * 5000, b"65536", b"0.5", b"null"]
 WORDS += [b"true", b'""', b'"x"', b"[]", b"{}", b"[[1]]", b"\0", b"\xff", "٣²".encode(), b"~nobody", b"../..", b"*a"]
 WORDS += [b"[" * 3000, b'"', b"\n", b",", b":", b"\\u0000", b"x" * 300]
-YAML = "image: map.pgm\nresolution: 0.25\norigin: [1, -2, 0.5]\nnegate: 0\noccupied_thresh: 0.65\nfree_thresh: 0.2\n"
+YAML = "image: map.pgm\nresolution: 0.25\norigin: [1, -2, 0]\nnegate: 0\noccupied_thresh: 0.65\nfree_thresh: 0.2\n"
 SWEEP = """tasks = ["maze-point"]\nseeds = [0, 1]\nsettings = { steps = 100, map = "map.txt", agent.width = 8 }
 [[group]]\nname = "a"\nmethods = ["copilot"]\ngrid.planner.depth = [2, 4]\nsettings.cost = "distance"\n"""
 
@@ -69,7 +71,7 @@ def edited(value: Any, rng: random.Random) -> Any:
 def use_run(path: Path) -> None:
     """All that reading commands do with a run's files."""
     run = Run.open(path.parent.parent if path.parent.name == "trees" else path.parent)
-    run.policy().plan([0.5, 0.5], [2.5, 2.5])
+    run.policy().plan(*([[5, 1, 3], [80]] if run.config.task == "walker" else [[0.5, 0.5], [2.5, 2.5]]))
     read_run(run.folder)
     run.folder.trees(10**9)
 
@@ -77,7 +79,10 @@ def use_run(path: Path) -> None:
 def readers(folder: Path) -> dict[Path, Callable[[Path], Any]]:
     """Writes a sound file for each."""
     runs = shutil.copytree(STORED, folder / "runs")
-    tasks, greys = partial(read_tasks, source=Run.open(runs / "maze").arena.source), np.full((9, 12), 254, np.uint8)
+    tasks, greys = (
+        partial(read_tasks, source=Run.open(runs / "maze").environment.source),
+        np.full((9, 12), 254, np.uint8),
+    )
     greys[3, 2:] = 0
     images = {form: io.BytesIO() for form in ("PPM", "PNG")}
     for form, file in images.items():
@@ -97,7 +102,13 @@ def readers(folder: Path) -> dict[Path, Callable[[Path], Any]]:
     for name, (content, _) in sound.items():
         (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
     own = "config.json", "map.safetensors", "checkpoint.safetensors", "metrics.csv", "results.json", "trees/*.json"
-    of_runs = [*(next(runs.glob(f"maze/{name}")) for name in own), runs / "gym/environment.json"]
+    of_runs = [
+        *(next(runs.glob(f"maze/{name}")) for name in own),
+        runs / "gym/environment.json",
+        runs / "walker/resolved.json",
+    ]
+    walker = Run.open(runs / "walker")
+    walker.folder.write_config(walker.config, replace(walker.config, final_rate=0.5))
     return {folder / name: reader for name, (_, reader) in sound.items()} | dict.fromkeys(of_runs, use_run)
 
 

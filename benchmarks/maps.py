@@ -10,7 +10,7 @@ import tyro
 from jobs import Row, percent, print_table, train_all
 
 import subgoal
-from subgoal.run import Run
+from subgoal.runs.run import Run
 
 ROS_MAPS = "turtlebot3_world", "nav2_depot", "nav2_warehouse"
 HARDSHIPS = {"Pose error": {"pose_error": 0.05}, "Delay": {"delay": 1}, "Boxes": {"boxes": 3}}
@@ -22,8 +22,8 @@ def row(task: str, steps: int, path: Path, name: str, flags: str = "", seeds: tu
 
 def query_milliseconds(folder: Path) -> str:
     """The median over the test tasks."""
-    policy, arena, seconds = subgoal.load(folder), Run.open(folder).arena, []
-    for task in zip(*map(arena.maze.map.outward, arena.test_tasks), strict=True):
+    policy, environment, seconds = subgoal.load(folder), Run.open(folder).environment, []
+    for task in zip(*map(environment.maze.map.outward, environment.test_tasks), strict=True):
         began = time.process_time()
         policy.plan(*task)
         seconds.append(time.process_time() - began)

@@ -10,7 +10,7 @@ from jobs import Row, print_table, train_all
 
 import subgoal
 from subgoal.maps.grid import fewest_moves
-from subgoal.run import Run
+from subgoal.runs.run import Run
 
 FINE = 27
 """Cells are cut this fine to find the shortest route of a point."""
@@ -19,11 +19,8 @@ FINE = 27
 ROWS = [
     Row("maze-point", 50_000),
     Row("maze-point", 100_000),
-    Row("maze-point", 200_000, (0,)),
     Row("maze-rigid", 200_000),
-    Row("maze-rigid", 400_000, (0,)),
     Row("maze-snake", 500_000),
-    Row("maze-snake", 1_000_000, (0,)),
     Row("maze-point", 1_800_000, (0,), "paper"),
     Row("maze-rigid", 300_000, (0,), "paper"),
     Row("maze-snake", 300_000, (0,), "paper"),
@@ -37,7 +34,7 @@ def excess_steps(folder: Path) -> float:
         episodes = json.loads(Path(scratch, "episodes.json").read_text())["episodes"]
     paths, maze = (
         [np.array(episode["states"]) for episode in episodes if episode["success"]],
-        Run.open(folder).arena.maze,
+        Run.open(folder).environment.maze,
     )
     if not paths:
         return np.nan

@@ -6,15 +6,15 @@ from pathlib import Path
 import numpy as np
 import tyro
 
-from subgoal.planners.tree import tree_cost
-from subgoal.run import Run
+from subgoal.planning.tree import tree_cost
+from subgoal.runs.run import Run
 
 
 def main(paper: Path, default: Path, /) -> None:
     """Takes two runs of maze-point on the same maze, one with each preset."""
     run, detouring = Run.open(paper), Run.open(default).policy().planner
-    world, planner, none_missed = run.arena.world, run.policy().planner, np.zeros((0, 2, 2), np.float32)
-    tasks = list(zip(*run.arena.simulator.draw(100, np.random.default_rng(0)), strict=True))
+    world, planner, none_missed = run.environment.world, run.policy().planner, np.zeros((0, 2, 2), np.float32)
+    tasks = list(zip(*run.environment.simulator.draw(100, np.random.default_rng(0)), strict=True))
     own = np.stack([planner(*task, none_missed).waypoints for task in tasks], 1)
 
     def evenly(route: np.ndarray) -> np.ndarray:

@@ -13,10 +13,10 @@ import numpy as np
 import tyro
 from ompl import geometric
 
-from subgoal.baselines.ompl_problem import Problem, compiled_test, pose_of
-from subgoal.config import RRTSettings
-from subgoal.envs.maze import Maze
-from subgoal.run import Run
+from subgoal.config.baselines import RRTSettings
+from subgoal.maps.maze import Maze
+from subgoal.methods.baselines.ompl_problem import Problem, compiled_test, pose_of
+from subgoal.runs.run import Run
 
 REACH = RRTSettings.reach
 
@@ -70,7 +70,11 @@ def roadmap(maze: Maze, building: float, limit: float) -> Callable[..., np.ndarr
 def main(run: Path, /, tasks: int = 21, limit: float = 3.0, building: float = 60.0) -> None:
     """RRT* stops at a path as short as ours, the others at their first. A miss counts as `limit` seconds."""
     opened = Run.open(run)
-    maze, policy, ends = opened.arena.maze, opened.policy(), list(zip(*opened.arena.test_tasks, strict=True))[:tasks]
+    maze, policy, ends = (
+        opened.environment.maze,
+        opened.policy(),
+        list(zip(*opened.environment.test_tasks, strict=True))[:tasks],
+    )
     touches = compiled_test(maze, REACH)
     touches(np.array(ends[0]))
     ruler = Problem(maze, touches, 0)

@@ -13,7 +13,7 @@ import tyro
 from stable_baselines3 import HerReplayBuffer
 from stable_baselines3.common.env_util import make_vec_env
 
-from subgoal.settings import configure
+from subgoal.runs.configure import configure
 
 Library = Literal["sbx", "stable_baselines3"]
 ROBOTS, TESTS, TESTED_AT_ONCE = 16, 100, 20

@@ -6,13 +6,13 @@ on where the first stopped.
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import mean
 from typing import Any, Literal, get_args
 
 import tyro
@@ -22,8 +22,8 @@ HERE, LARGE = Path(__file__).parent, "PointMaze_Large-v3"
 HEAD_STARTS = {"sbx": (1, 10, 30, 60, 100), "stable_baselines3": (1, 10, 30)}
 """When a rival is tested, in multiples of our time."""
 BUDGETS = [3200 * rounds for rounds in (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)]
-MAZES = {"point": (0.99, 6400, 100_000), "rigid": (0.95, 25_600, 200_000), "snake": (0.95, 38_400, 500_000)}
-"""The success to reach, the first budget to try, and the prototype's budget."""
+MAZES = {"point": (0.99, 6400), "rigid": (0.95, 25_600), "snake": (0.95, 38_400)}
+"""The success to reach, and the first budget to try."""
 PARTS = get_args(Part)
 Figures = dict[str, Any]
 
@@ -31,14 +31,13 @@ Figures = dict[str, Any]
 @dataclass(frozen=True)
 class Speed:
     parts: tyro.conf.Positional[tuple[Part, ...]] = PARTS
-    prototype: Path | None = None
-    """mutual.py of the rig that came before this library, to time it too."""
     seed: int = 0
     out: Path = Path("runs/speed")
 
     def race(self) -> Figures:
         """All compile from nothing. Our seconds include our tests and pictures; the rivals' leave their tests out."""
-        ours = self.sooner(LARGE, 0.9, 12_800, cold=True)
+        runs = [replace(self, seed=seed).train(LARGE, 25_600, name=f"seed{seed}", cold=True) for seed in range(3)]
+        ours = {name: mean(run[name] for run in runs) for name in ("success_rate", "seconds", "mebibytes")}
         return {"subgoal": ours} | {library: self.rival(library, ours["seconds"]) for library in HEAD_STARTS}
 
     def rival(self, library: str, ours: float) -> Figures:
@@ -48,17 +47,13 @@ class Speed:
 
     def mazes(self) -> Figures:
         figures = {}
-        for robot, (bar, first, steps) in MAZES.items():
+        for robot, (bar, first) in MAZES.items():
             self.train(f"maze-{robot}", 6400, "--maze.step-limit 20", "warming")
             figures[robot] = self.sooner(f"maze-{robot}", bar, first)
-            if self.prototype:
-                flags = f"--task {robot} --steps {steps} --seed {self.seed} --planner-updates 8000 --tests 1"
-                printed = self.timed(f"prototype-{robot}", self.prototype, *flags.split())["printed"]
-                figures[robot]["prototype_trains"] = sum(map(int, re.findall(r"seconds (\d+)", printed)))
         return figures
 
     def queries(self) -> Figures:
-        return self.timed("queries", HERE / "queries.py", self.sooner("maze-snake", *MAZES["snake"][:2])["run"])
+        return self.timed("queries", HERE / "queries.py", self.sooner("maze-snake", *MAZES["snake"])["run"])
 
     def updates(self) -> Figures:
         return self.timed("updates", HERE / "updates.py")
@@ -90,11 +85,11 @@ class Speed:
             figures[f"four seeds, {name}"] = {"seconds": sweep["seconds"]}
         return figures
 
-    def sooner(self, task: str, bar: float, first: int, cold: bool = False) -> Figures:
+    def sooner(self, task: str, bar: float, first: int) -> Figures:
         """The smallest budget whose last checkpoint passes, and how those before it did."""
         tried = {}
         for steps in BUDGETS[BUDGETS.index(first) :]:
-            figures = self.train(task, steps, cold=cold)
+            figures = self.train(task, steps)
             tried[steps] = figures["success_rate"]
             if figures["success_rate"] >= bar:
                 break

@@ -14,10 +14,11 @@ import numpy as np
 import sbx
 import stable_baselines3
 
-from subgoal.arenas.maze import MazeArena
-from subgoal.learners.sac import SAC
-from subgoal.rollout import no_experience
-from subgoal.settings import configure
+from subgoal.envs.maze.environment import MazeEnvironment
+from subgoal.experience.rollout import no_experience
+from subgoal.learning.agents.sac import SAC
+from subgoal.maps.build import Robot
+from subgoal.runs.configure import configure
 
 CONFIG = configure("maze-point", "paper")
 AGENT, INPUTS, ACTIONS = CONFIG.agent, 4, 2
@@ -25,7 +26,7 @@ UPDATES, TURNS, SIDE = 100, 12, 1024
 
 
 def ours() -> Callable[[], Any]:
-    world, rng = MazeArena(CONFIG).world, np.random.default_rng(0)
+    world, rng = MazeEnvironment(CONFIG, Robot("point")).world, np.random.default_rng(0)
     agent, empty = SAC(AGENT, CONFIG.subtask, world), no_experience(world)[0]
     states = [agent.init(rng)]
 

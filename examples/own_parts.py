@@ -1,6 +1,7 @@
-"""A cost model and a planner of your own, in plain NumPy.
+"""A cost model, a planner and a whole method of your own, in plain NumPy.
 
 subgoal train maze-point --cost.kind own_parts:Pace --planner.kind own_parts:Detour
+subgoal train maze-point --method own_parts:Inverse
 """
 
 import numpy as np
@@ -40,3 +41,20 @@ class Detour:
         starts, goals = np.broadcast_to(start, middles.shape), np.broadcast_to(goal, middles.shape)
         costs = cost(starts, middles) ** 2 + cost(middles, goals) ** 2
         return middles[[costs.argmin()]] if np.isfinite(costs).any() else None
+
+
+class Inverse:
+    """Fits the action that makes a move by least squares, and asks it for a move straight at the goal."""
+
+    def __init__(self, world):
+        self.space, self.actions = world.space, world.actions
+
+    def init(self, rng):
+        return {"gain": np.zeros((self.space.size, self.actions))}
+
+    def learn(self, state, steps, rng):
+        return {"gain": np.linalg.lstsq(self.space.offset(steps.pose, steps.next_pose), steps.action)[0]}
+
+    def act(self, state, seen, noise):
+        action = self.space.offset(seen.pose, self.space.completed(seen.goal, seen.pose)) @ state["gain"]
+        return action / np.maximum(abs(action).max(1, keepdims=True), 1) + 0.5 * noise

@@ -1,20 +1,25 @@
 import os
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
+import own_parts
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 from PIL import Image
 
 import subgoal
-from subgoal.envs.build import maze_of as build_maze
+from subgoal.envs.registry import FAMILIES
 from subgoal.maps.occupancy import Map
-from subgoal.settings import configure
+from subgoal.runs import pictures
+from subgoal.runs.configure import configure
 
 os.environ["XDG_CACHE_HOME"] = str(Path(__file__).parents[1] / ".pytest_cache")  # for compiled code, not the user's own
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+DRAW = pictures.draw
 
 # A corridor that bends round a wall, and a sealed room at the bottom right. Not square, so x and y cannot be swapped.
 HOOK = """\
@@ -26,34 +31,61 @@ HOOK = """\
 """
 
 
-@pytest.fixture
-def no_pictures(monkeypatch):
-    monkeypatch.setattr("subgoal.pictures.draw", lambda run: [])
+@pytest.fixture(autouse=True)
+def pictures_only_where_wanted(request, monkeypatch):
+    """Drawing takes longer than a smoke run's training."""
+    if not request.node.get_closest_marker("pictures"):
+        monkeypatch.setattr(pictures, "draw", lambda run: [])
 
 
 @pytest.fixture(scope="session")
-def hook_map(tmp_path_factory):
-    path = tmp_path_factory.mktemp("maps") / "hook.txt"
-    path.write_text(HOOK)
-    return path
+def shared(tmp_path_factory):
+    """Makes something once for all of pytest's workers. Tests must not change it."""
+    root = tmp_path_factory.getbasetemp()
+    root = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root
+
+    def made(name, make, drawn=False):
+        with FileLock(root / f"{name}.lock"), pytest.MonkeyPatch.context() as patch:
+            patch.setattr(pictures, "draw", DRAW if drawn else lambda run: [])
+            if not (root / name).exists():
+                make(root / name)
+        return root / name
+
+    return made
+
+
+@pytest.fixture
+def quick(tmp_path):
+    """Trains a method that learns at once and compiles nothing, for tests of what goes on round the learning."""
+
+    def train(task, out="run", **settings):
+        settings = {"method": own_parts.Inverse, "preset": "smoke", "steps": 800, "gym": {"test_tasks": 20}} | settings
+        return subgoal.train(task, out=tmp_path / out, progress=False, **settings)
+
+    return train
+
+
+@pytest.fixture(scope="session")
+def hook_map(shared):
+    return shared("hook.txt", lambda path: path.write_text(HOOK))
 
 
 @pytest.fixture(scope="session")
 def maze_of():
     def make(task="maze-point", text=HOOK, radius=None, resolution=1.0, **maze):
         cells = (np.array([list(row) for row in text.split()]) == "#").astype(np.uint8)
-        return build_maze(configure(task, maze=maze, radius=radius), Map(cells, resolution))
+        records = SimpleNamespace(map=lambda: Map(cells, resolution))
+        return FAMILIES[task].open(configure(task, maze=maze, radius=radius), records, None).maze
 
     return make
 
 
 @pytest.fixture(scope="session")
-def trained(tmp_path_factory, hook_map):
-    """A point robot that has really learned the hook. Tests must not change the folder."""
-    out = tmp_path_factory.mktemp("runs") / "hook"
+def trained(shared, hook_map):
+    """A point robot that has really learned the hook."""
     small = {"agent": {"width": 64, "updates_per_step": 0.25}, "planner": {"width": 64, "updates": 200}}
-    subgoal.train("maze-point", map=hook_map, steps=16_000, evaluations=2, out=out, maze={"test_tasks": 40}, **small)
-    return out
+    small |= {"map": hook_map, "steps": 16_000, "evaluations": 2, "maze": {"test_tasks": 40}}
+    return shared("hook", lambda out: subgoal.train("maze-point", out=out, **small))
 
 
 @pytest.fixture(scope="session")
@@ -87,25 +119,27 @@ def office(ros_map):
     greys[12:30, 70:72] = greys[50:68, 70:72] = 254
     mask[10:32, 66:76] = 0
     frame = {"origin": [5004, 300, np.pi / 2]}
-    return {"map": ros_map(greys, **frame), "keepout": ros_map(mask, **frame)}
+    return {"map": ros_map(greys, **frame), "keepout": ros_map(mask, **frame), "origin_yaw": "apply"}
 
 
 @pytest.fixture(scope="session")
-def driven(tmp_path_factory, office):
-    """A robot that has really learned to drive in the office. Tests must not change the folder."""
-    out = tmp_path_factory.mktemp("runs") / "office"
+def driven(shared, office):
+    """A robot that has really learned to drive in the office."""
     small = {"agent": {"width": 64, "updates_per_step": 0.25}, "planner": {"width": 32, "updates": 60}}
-    subgoal.train("maze-drive", steps=25_600, evaluations=1, out=out, maze={"test_tasks": 20}, **office, **small)
-    return out
+    small |= {"steps": 25_600, "evaluations": 1, "maze": {"test_tasks": 20}}
+    return shared("office", lambda out: subgoal.train("maze-drive", out=out, **office, **small))
 
 
 @pytest.fixture(scope="session")
-def smoke(tmp_path_factory, hook_map):
-    """The arguments of a tiny run, and a folder that holds it unbroken. Tests must not change the folder."""
-    arguments = {"task": "maze-point", "preset": "smoke", "map": hook_map}
-    out = tmp_path_factory.mktemp("runs") / "smoke"
-    subgoal.train(**arguments, out=out)
-    return arguments, out
+def exported(shared, driven):
+    return shared("export", lambda out: subgoal.export(driven, out))
+
+
+@pytest.fixture(scope="session")
+def smoke(shared, hook_map):
+    """The arguments of a tiny run, and a folder that holds it unbroken."""
+    arguments = {"task": "maze-point", "preset": "smoke", "map": hook_map, "maze": {"step_limit": 40}}
+    return arguments, shared("smoke", lambda out: subgoal.train(**arguments, out=out), drawn=True)
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
-import ast
-import graphlib
 import pkgutil
 import re
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -12,7 +11,7 @@ PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").g
 
 def test_every_function_that_the_docs_name_exists():
     text = "".join(page.read_text() for page in PAGES)
-    names = re.findall(r"`((?:learners|planners|methods|envs|drive|baselines)\.[\w.]+)`", text)
+    names = re.findall(r"`((?:learning|planning|methods|envs|maps|runs|experience)\.[\w.]+)`", text)
     assert len(names) > 15
     assert all(callable(pkgutil.resolve_name(f"subgoal.{name}")) for name in names)
 
@@ -23,14 +22,8 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-def test_imports_point_down_the_architecture_notes_table():
-    rows = re.findall(r"^\| (\d) \| (.*?) \|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
-    level = {name: int(number) for number, names in rows for name in re.findall(r"`(\w+)", names)}
-    imports = {name: set() for name in level}
-    for path in (package := ROOT / "src/subgoal").rglob("*.py"):
-        unit = path.relative_to(package).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("subgoal"):
-                imports[unit] |= set(node.module.split(".")[1:2] or [name.name for name in node.names]) - {unit}
-    assert [(unit, other) for unit in imports for other in imports[unit] if level[other] > level[unit]] == []
-    assert len(list(graphlib.TopologicalSorter(imports).static_order())) == len(level)
+def test_the_architecture_notes_tree_is_the_one_that_is_enforced():
+    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["contracts"]
+    tree = (ROOT / "docs/architecture.md").read_text().split("## ")[1]
+    rows = [" | ".join(re.findall(r"`(\w+)", row.split("|")[1])) for row in tree.splitlines() if row.startswith("| `")]
+    assert rows == contracts[0]["layers"][1:-1]

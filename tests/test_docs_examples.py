@@ -11,37 +11,41 @@ import numpy as np
 import pytest
 
 import subgoal
-from subgoal import cli, experiment
-from subgoal.config import BUILT_IN
-from subgoal.sweeping import driver
-from subgoal.sweeping.plan import Job, read_sweep
+from subgoal import cli
+from subgoal.commands import train as training
+from subgoal.commands.sweep.plan import Job, read_sweep
+from subgoal.envs.registry import FAMILIES
+from subgoal.runs.configure import configure
 
 ROOT = Path(__file__).parents[1]
 PAGES = [page for page in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))) if "```" in page.read_text()]
+OWN_SIMULATOR = FAMILIES.keys() - {"ant-maze"}
 KEPT = "method", "map", "from_run", "out", "walker"
 
 
 def at_smoke_size(train, task, **settings):
-    short = {"maze": {"step_limit": 15, "size": 15}} if task in BUILT_IN else {"env_kwargs": {"max_episode_steps": 50}}
+    short = (
+        {"maze": {"step_limit": 15, "size": 15}} if task in OWN_SIMULATOR else {"env_kwargs": {"max_episode_steps": 50}}
+    )
     kept = {name: value for name, value in settings.items() if name in KEPT and value is not None}
     kept["walker"] = kept.get("walker", {}) | {"test_tracks": 1, "step_limit": 15} if task == "walker" else {}
     return train(task, preset="smoke", steps=400, evaluations=1, **kept, **{} if task == "walker" else short)
 
 
 @pytest.fixture
-def newcomer(tmp_path, monkeypatch, ros_map, no_pictures):
+def newcomer(tmp_path, monkeypatch, ros_map):
     """The files that the pages speak of. A sweep file is read whole, and its first run is trained."""
 
     def first_run(path):
         job = read_sweep(path)[0]
-        return [Job(job.name, at_smoke_size(subgoal.settings.configure, job.config.task))]
+        return [Job(job.name, at_smoke_size(configure, job.config.task))]
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [*sys.path, str(tmp_path / "depot-policy")])
-    monkeypatch.setattr(driver, "read_sweep", first_run)
-    for module in (subgoal, experiment):
+    monkeypatch.setattr("subgoal.commands.sweep.command.read_sweep", first_run)
+    for module in (subgoal, training):
         monkeypatch.setattr(module, "train", partial(at_smoke_size, module.train))
-    monkeypatch.setattr("subgoal.exporting.writing.LONGEST_EPISODE", 20)
+    monkeypatch.setattr("subgoal.commands.export.writing.LONGEST_EPISODE", 20)
     shutil.copytree(ROOT / "benchmarks", "benchmarks")
     floor = np.zeros((28, 54))
     floor[-7:-1, 1:-1] = floor[1:-1, -7:-1] = 254  # an L that holds the places on the page

@@ -5,41 +5,66 @@ import json
 import numpy as np
 import pytest
 import toys
+from kills import stored
 
 import subgoal
-from subgoal.catalogue import METHODS
-from subgoal.checkpoint import flatten
-from subgoal.run import Run
+from subgoal.core.trees import flatten
+from subgoal.envs.episodes import success_rate
+from subgoal.methods.registry import METHODS
+from subgoal.runs.loop import stream
+from subgoal.runs.run import Run
 
 BASELINES = [name for name in METHODS if name != "copilot"]
 
 
+QUICK_AGENT = {"learning_rate": 5e-3, "updates_per_step": 0.5}
+OPEN_ROOM = "..\n..\n", {"steps": 4800, "evaluations": 4, "agent": QUICK_AGENT | {"contact_reward": -1}}
+RING = "...\n.#.\n...\n"
+EASY = {
+    "sgt-pg": (RING, {"evaluations": 4, "baseline": {"checks": 300_000, "width": 32}}),
+    "next": (RING, {"baseline": {"checks": 300}}),
+    "rrt-star": (RING, {}),
+}
+"""A task that each must solve, if it is not the open room."""
+
+
 @pytest.mark.parametrize("method", BASELINES)
-def test_a_baseline_trains_resumes_exactly_and_loads(method, tmp_path, no_pictures):
-    (tmp_path / "room.txt").write_text("...\n.#.\n...\n")
-    arguments = {"method": method, "preset": "smoke", "map": tmp_path / "room.txt", "maze": {"step_limit": 60}}
-    arguments |= {"baseline": {"checks": 30_000}} if method == "sgt-pg" else {}
-    arguments |= {"baseline": {"checks": 200}} if method == "next" else {}
-    whole = subgoal.train("maze-point", out=tmp_path / "whole", **arguments)
-    subgoal.train("maze-point", out=tmp_path / "broken", on_metrics=lambda _: True, **arguments)
-    resumed = subgoal.resume(tmp_path / "broken")
-    runs = [Run.open(tmp_path / name) for name in ("whole", "broken")]
-    first, second = (flatten(weights=run.weights()) for run in runs)
-    assert all(map(np.array_equal, first.values(), second.values()))
-    assert whole["path_lengths"] == resumed["path_lengths"]
-    assert whole["env_steps"] == (0 if METHODS[method].agent is None else 1600)
-    assert (whole["checks_per_task"] > 0) == METHODS[method].query
-    untrained = flatten(weights=runs[0].method.weights(runs[0].method.init(np.random.default_rng([0, 3, 0]))))
-    assert method == "rrt-star" or not all(map(np.array_equal, first.values(), untrained.values()))
-    felt = np.array([0.5, 0.5, *[0.5] * 16])
-    assert abs(subgoal.load(tmp_path / "whole").act({"observation": felt, "desired_goal": [2.5, 0.5]})).max() <= 1
+def test_a_baseline_solves_an_easy_task_resumes_exactly_and_loads(method, tmp_path):
+    walls, settings = EASY.get(method, OPEN_ROOM)
+    (tmp_path / "room.txt").write_text(walls)
+    maze = {"step_limit": 80, "test_tasks": 20, "train_tasks": 100, "rays": 0}
+    out = tmp_path / "run"
+    whole = subgoal.train(
+        "maze-point", method=method, preset="smoke", map=tmp_path / "room.txt", maze=maze, out=out, **settings
+    )
+    entry, run, arrays = METHODS[method], Run.open(out), stored(out)[0]
+    assert whole["success_rate"] >= 0.9
+    assert whole["env_steps"] == (0 if entry.agent is None else 4800)
+    assert (whole["checks_per_task"] > 0) == entry.query
+
+    fresh = run.trainer.weights(run.trainer.init(stream(run.config, 0)))
+    if entry.agent is not None:  # a planner's search, or its straight line, solves much of its task untrained
+        assert success_rate(run.environment.score(run.policy("full", fresh), final=True)) <= 0.5
+    elif entry.unit != "rounds":
+        assert not all(map(np.array_equal, *(flatten(weights=each).values() for each in (fresh, run.weights()))))
+
+    if entry.unit != "rounds":
+        (out / "checkpoint.safetensors").unlink()  # so that it goes on from the one before
+    assert subgoal.resume(out)["path_lengths"] == whole["path_lengths"]
+    assert stored(out)[0] == arrays
+    assert abs(subgoal.load(out).act({"observation": [0.5, 0.5], "desired_goal": [1.5, 0.5]})).max() <= 1
 
 
 @pytest.mark.parametrize("method", ["her", "ppo", "sorb", "hrl"])
-def test_a_baseline_that_acts_trains_on_a_gymnasium_environment(method, tmp_path):
-    results = subgoal.train(toys.Field, method=method, preset="smoke", out=tmp_path / "run")
-    assert (results["env_steps"], results["collision_checks"]) == (1600, 0)
-    assert json.loads((tmp_path / "run/config.json").read_text())["method"] == method
+def test_a_baseline_that_acts_learns_on_a_gymnasium_environment(method, tmp_path):
+    """The losses are those of the first stage, for a method that has two."""
+    rounds = []
+    settings = {"preset": "smoke", "steps": 4800, "evaluations": 1, "agent": QUICK_AGENT, "on_metrics": rounds.append}
+    results = subgoal.train(toys.Field, method=method, out=tmp_path, **settings)
+    losses = [row["critic_loss"] for row in rounds if "critic_loss" in row]
+    assert min(losses[2:4] if method == "hrl" else losses[-3:]) < 0.75 * losses[0]
+    assert (results["env_steps"], results["collision_checks"]) == (4800, 0)
+    assert json.loads((tmp_path / "config.json").read_text())["method"] == method
 
 
 @pytest.mark.parametrize(
@@ -66,7 +91,7 @@ def test_the_ablations_swap_their_parts(smoke, tmp_path):
         "maze": {"rays": 0, "step_limit": 50},
     }
     metrics = []
-    results = subgoal.train(**smoke[0], out=tmp_path / "run", on_metrics=metrics.append, **ablated)
+    results = subgoal.train(**smoke[0] | ablated, out=tmp_path / "run", on_metrics=metrics.append)
     assert (results["collision_checks"], set(results["success_by_planner"])) == (0, {"full", "policy", "none"})
     assert metrics[-1]["landmarks"] > 0
     assert not any({"planner_loss", "cost_loss"} & row.keys() for row in metrics)

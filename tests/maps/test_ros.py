@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from subgoal import InputError, inspect_map
+from subgoal import InputError
+from subgoal.commands.map import inspect_map
 from subgoal.maps.files import read_map
 from subgoal.maps.occupancy import FREE, WALL
 
@@ -62,7 +63,7 @@ def test_any_transparency_is_unknown(ros_map, mode, expected):
 )
 def test_the_top_left_pixel_lies_where_the_origin_puts_it(ros_map, origin, free):
     path = ros_map(CORNER, resolution="5e-1", origin=origin)
-    facts, read = inspect_map(path, at=free), read_map(path)
+    facts, read = inspect_map(path, at=free, origin_yaw="apply"), read_map(path, yaw="apply")
     assert (facts["width"], facts["height"], facts["resolution"], facts["free_cells"]) == (3, 2, 0.5, 1)
     around = free + np.array([[0.24, 0.24], [-0.24, -0.24], [0.26, 0], [-0.26, 0], [0, 0.26], [0, -0.26]])
     for each in (read, read.cropped()):
@@ -175,3 +176,11 @@ def test_any_damage_gives_a_map_or_a_clear_error(ros_map, place, noise, name):
     except InputError:
         return
     assert WALL in read.cells
+
+
+def test_an_origins_yaw_is_refused_until_the_user_says_what_it_means(ros_map):
+    turned = ros_map(CORNER, resolution=0.5, origin=[10, 20, np.pi / 2])
+    for named in ({"file": turned}, {"file": ros_map(CORNER), "keepout": turned}):
+        with pytest.raises(InputError, match="--origin-yaw ignore"):
+            inspect_map(**named)
+    assert inspect_map(turned, at=(10.25, 20.75), origin_yaw="ignore")["free"]

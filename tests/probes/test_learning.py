@@ -1,4 +1,9 @@
+import numpy as np
+
 import subgoal
+from subgoal.envs.episodes import success_rate
+from subgoal.envs.family import EvalOptions
+from subgoal.runs.run import Run
 
 
 def test_planning_solves_what_the_agent_alone_cannot(trained):
@@ -8,5 +13,7 @@ def test_planning_solves_what_the_agent_alone_cannot(trained):
     assert success["none"] <= 0.75
 
 
-def test_an_untrained_agent_fails_with_the_same_planner(smoke):
-    assert subgoal.evaluate(smoke[1], episodes=20)["success_rate"] <= 0.3
+def test_an_untrained_agent_fails_with_the_same_planner(trained):
+    run = Run.open(trained)
+    weights = run.weights()._replace(actor=run.acting.untrained(np.random.default_rng(0)).actor)
+    assert success_rate(run.environment.test(run.policy("full", weights), EvalOptions(10))) <= 0.3

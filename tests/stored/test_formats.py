@@ -18,7 +18,7 @@ STEPLESS = "maze-sgt-pg", "maze-rrt-star"
 
 
 @pytest.mark.parametrize("name", EXPECTED)
-def test_a_run_of_format_1_acts_and_scores_as_it_did_and_trains_on(name, tmp_path, no_pictures):
+def test_a_run_of_format_1_acts_and_scores_as_it_did_and_trains_on(name, tmp_path):
     run = shutil.copytree(HERE / "format-1" / name, tmp_path / name)
     then = EXPECTED[name]
     scored = json.loads((run / "results.json").read_text())

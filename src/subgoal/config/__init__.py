@@ -1,101 +1,43 @@
 """Every setting, declared once. Flags, Python arguments and a run's config.json all derive from these fields."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, reduce
 from operator import or_
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar, cast
 
 import pydantic
 from annotated_types import Interval
 
-from subgoal.config.baselines import (
-    Baseline,
-    FlatSettings,
-    HRLSettings,
-    NEXTSettings,
-    PPOSettings,
-    RRTSettings,
-    SGTSettings,
-    SoRBSettings,
-)
-from subgoal.config.bounds import Count, JsonObject, Radius, Rate, Resolution, Share, Whole
+from subgoal.config.baselines import Baseline
+from subgoal.config.bounds import Count, JsonObject, Radius, Rate, Resolution, Whole
 from subgoal.config.parts import (
     AgentSettings,
     BottomUpSettings,
+    DifficultySettings,
     DistanceCostSettings,
+    FrontierSettings,
     GaussianPlannerSettings,
-    GradedSettings,
     LandmarkPlannerSettings,
     MasterySettings,
     OutcomeCostSettings,
     OwnCostSettings,
     OwnPlannerSettings,
-    RoamingSettings,
     StepCostSettings,
     SubtaskSettings,
 )
 from subgoal.config.tasks import (
-    ANT_MAZE,
-    BUILT_IN,
-    DRIVE,
-    DRIVE_RADIUS,
     FIRST_TRAINING_SEED,
-    MAZE_STEPS,
-    WALKER,
-    BodyName,
     DriveSettings,
     GymSettings,
-    Hardship,
     MazeSettings,
+    OriginYaw,
     WalkerSettings,
 )
 from subgoal.errors import InputError
 
-__all__ = [
-    "ANT_MAZE",
-    "BUILT_IN",
-    "DRIVE",
-    "DRIVE_RADIUS",
-    "FIRST_TRAINING_SEED",
-    "MAZE_STEPS",
-    "WALKER",
-    "AgentSettings",
-    "Baseline",
-    "BodyName",
-    "BottomUpSettings",
-    "Config",
-    "DistanceCostSettings",
-    "DriveSettings",
-    "FlatSettings",
-    "GaussianPlannerSettings",
-    "GradedSettings",
-    "GymSettings",
-    "HRLSettings",
-    "Hardship",
-    "LandmarkPlannerSettings",
-    "MasterySettings",
-    "MazeSettings",
-    "MethodName",
-    "NEXTSettings",
-    "OutcomeCostSettings",
-    "OwnCostSettings",
-    "OwnPlannerSettings",
-    "PPOSettings",
-    "RRTSettings",
-    "Resolution",
-    "RoamingSettings",
-    "SGTSettings",
-    "Share",
-    "SoRBSettings",
-    "StepCostSettings",
-    "SubtaskSettings",
-    "WalkerSettings",
-    "parse",
-    "validator",
-]
-
-MethodName = Literal["copilot", "sac", "her", "ppo", "sgt-pg", "sorb", "rrt-star", "next", "hrl"]
 Preset = Literal["default", "paper", "smoke"]
+Settings = TypeVar("Settings")
 
 
 def _one_of(own: type, *ours: Any) -> Any:
@@ -122,15 +64,15 @@ class Config:
     __pydantic_config__ = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False)
 
     task: str = "maze-point"
-    """maze-point, maze-rigid, maze-snake, maze-drive, ant-maze, walker, a Gymnasium id, or module:name."""
-    method: MethodName = "copilot"
-    """Ours, or one of the baselines."""
+    """One of ours, such as maze-point; a Gymnasium id; or module:name."""
+    method: str = "copilot"
+    """Ours, a baseline such as her, or module:Name of your own."""
     name: str | None = None
     """What a report calls this method with these settings."""
     preset: Preset = "default"
     """Where the other settings start from: ours, the paper's, or a check that takes seconds."""
-    steps: Count | None = None
-    """Environment steps to train for. For a maze, by default 100k to 500k, depending on the robot."""
+    steps: Count = 200_000
+    """Environment steps to train for."""
     seed: Whole = 0
     """Seed of training."""
     map: str | None = None
@@ -138,7 +80,9 @@ class Config:
     resolution: Resolution | None = None
     """Metres to a pixel of a bare image, or to a cell of a text map."""
     keepout: str | None = None
-    """A mask, in a map's format, that is black where the robot must not go."""
+    """A mask, in a map's format, that is painted where the robot must not go."""
+    origin_yaw: OriginYaw | None = None
+    """For a map whose origin has a yaw: apply it, as RViz does, or ignore it, as Nav2's costmaps and AMCL do."""
     free_grey: bool = False
     """Let free_thresh decide on grey 205, the map saver's colour for unknown space. Otherwise it is blocked."""
     radius: Radius | None = None
@@ -173,22 +117,11 @@ class Config:
         LandmarkPlannerSettings | GaussianPlannerSettings | OwnPlannerSettings, _one_of(OwnPlannerSettings, *PLANNERS)
     ] = field(default_factory=LandmarkPlannerSettings)
     curriculum: Annotated[
-        MasterySettings | RoamingSettings | GradedSettings | BottomUpSettings, pydantic.Discriminator("kind")
+        MasterySettings | FrontierSettings | DifficultySettings | BottomUpSettings, pydantic.Discriminator("kind")
     ] = field(default_factory=MasterySettings)
     baseline: Annotated[Baseline, pydantic.Discriminator("kind")] | None = None
-
-    @property
-    def counted(self) -> Literal["env_steps", "collision_checks", "rounds"]:
-        """What the budget is of. The methods that only plan take no steps, and RRT* needs one empty round."""
-        if isinstance(self.baseline, RRTSettings):
-            return "rounds"
-        return "collision_checks" if isinstance(self.baseline, SGTSettings | NEXTSettings) else "env_steps"
-
-    @property
-    def budget(self) -> int:
-        if isinstance(self.baseline, SGTSettings | NEXTSettings):
-            return self.baseline.checks
-        return 1 if self.counted == "rounds" else self.steps or MAZE_STEPS.get(self.task, 200_000)
+    changed: tuple[str, ...] = ()
+    """The dotted names of the settings that the user changed. No measure overrides them, and a report lists them."""
 
     def seed_of_test(self, number: int) -> int:
         """For a test's reset or track. Training never uses it."""
@@ -196,7 +129,8 @@ class Config:
 
     @property
     def own_parts(self) -> list[str]:
-        return [part.kind for part in (self.planner, self.cost) if ":" in part.kind]
+        """The user's classes that the run needs."""
+        return [name for name in (self.method, self.agent.kind, self.planner.kind, self.cost.kind) if ":" in name]
 
 
 @cache
@@ -205,10 +139,10 @@ def validator(kind: Any) -> pydantic.TypeAdapter[Any]:
     return pydantic.TypeAdapter(kind)
 
 
-def parse(values: dict[str, Any], kind: Any = Config) -> Any:
+def parse(values: Mapping[str, object], kind: type[Settings]) -> Settings:
     """Checks plain values against the fields' types and bounds."""
     try:
-        return validator(kind).validate_python(values)
+        return validator(cast(Any, kind)).validate_python(values)
     except pydantic.ValidationError as error:
         fault = error.errors()[0]
         name = ".".join(str(part) for part in (*fault["loc"][:1], *fault["loc"][1:][-1:]))

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from annotated_types import Interval
 
-from subgoal.config.bounds import Count, NotNegative, Positive, Rate, Share, Size
+from subgoal.config.bounds import Count, JsonObject, NotNegative, Positive, Rate, Share, Size
 
 
 @dataclass(frozen=True)
@@ -139,4 +139,26 @@ class NEXTSettings:
     """For Adam, at the start of the run."""
 
 
-Baseline = FlatSettings | PPOSettings | SoRBSettings | HRLSettings | SGTSettings | RRTSettings | NEXTSettings
+@dataclass(frozen=True)
+class OwnMethodSettings:
+    """A method of your own."""
+
+    kind: Literal["own"] = "own"
+    options: JsonObject = "{}"
+    """Arguments for the class, as a JSON object."""
+    robots: Size = 16
+    """Robots that train at once."""
+    episode: Annotated[int, Interval(ge=1, le=10_000)] = 200
+    """On a maze, the steps after which a robot is given a new task."""
+
+
+Baseline = (
+    FlatSettings
+    | PPOSettings
+    | SoRBSettings
+    | HRLSettings
+    | SGTSettings
+    | RRTSettings
+    | NEXTSettings
+    | OwnMethodSettings
+)

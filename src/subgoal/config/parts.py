@@ -13,7 +13,7 @@ class SubtaskSettings:
     """When a sub-task ends."""
 
     patience: Annotated[int, Interval(ge=1, le=10_000)] = 25
-    """Steps allowed for a sub-task of the finest layer (τ_max). For a slow Gymnasium robot it is scaled up."""
+    """Steps allowed for a leaf's sub-task (τ_max). Unless changed, it grows for a slow Gymnasium robot."""
     arrival: Rate = 0.8
     """A waypoint is passed from this share of the goal's tolerance."""
     replan: bool = True
@@ -26,8 +26,12 @@ class SubtaskSettings:
 
 @dataclass(frozen=True)
 class AgentSettings:
-    """Goal-conditioned SAC."""
+    """The goal-conditioned agent."""
 
+    kind: str = "sac"
+    """sac, or module:Name of your own class."""
+    options: JsonObject = "{}"
+    """Arguments for your own class, as a JSON object."""
     view: Literal["local", "located", "absolute", "both", "facing"] = "local"
     """Besides its senses the agent sees its posture and the offset to its waypoint; its place too; both poses; both
     and the offset; or, for maze-drive, the offset as seen along its heading."""
@@ -95,7 +99,7 @@ class OutcomeCostSettings:
     batch: Size = 256
     """Rows in an update."""
     updates: Count = 300
-    """Updates in each lesson."""
+    """Gradient steps in each planner update."""
     learning_rate: Rate = 2e-3
     """For Adam, at the start of the run."""
     memory: Count = 100_000
@@ -178,11 +182,11 @@ class LandmarkPlannerSettings:
     batch: Annotated[int, Interval(ge=1, le=1024)] = 64
     """Tasks in an update."""
     updates: Annotated[int, Interval(ge=0, le=10**9)] = 400
-    """Updates in each lesson. With 0 the network is frozen as it was made."""
+    """Gradient steps in each planner update. With 0 the network is frozen as it was made."""
     learning_rate: Rate = 3e-3
     """For Adam, at the start of the run."""
     hubs: Annotated[int, Interval(ge=2, le=4096)] = 256
-    """Landmarks that search measures from in each lesson; the lesson's tasks run between them."""
+    """Landmarks that search measures from in each planner update. Its tasks run between them."""
 
 
 @dataclass(frozen=True)
@@ -248,11 +252,11 @@ class MasterySettings:
     mastery: Share = 0.8
     """Success on one layer that opens the next."""
     lesson_every: Count = 4
-    """Rounds between the planner's lessons."""
+    """Rounds between planner updates."""
 
 
 @dataclass(frozen=True)
-class RoamingSettings:
+class FrontierSettings:
     """The default curriculum for a simulator that chooses its own tasks: its goal, then the least known places."""
 
     kind: Literal["roaming"] = "roaming"
@@ -267,11 +271,11 @@ class RoamingSettings:
     mastery: Share = 0.8
     """Success on one layer that opens the next."""
     lesson_every: Count = 3
-    """Rounds between the planner's lessons."""
+    """Rounds between planner updates."""
 
 
 @dataclass(frozen=True)
-class GradedSettings:
+class DifficultySettings:
     """The default curriculum for the walker: tasks that the cost model rates as neither mastered nor hopeless."""
 
     kind: Literal["graded"] = "graded"
@@ -288,7 +292,7 @@ class GradedSettings:
     misses: Count = 1
     """Time-outs in a row without progress, after which a robot is given a new task."""
     lesson_every: Count = 8
-    """Rounds between the planner's lessons."""
+    """Rounds between planner updates."""
 
 
 @dataclass(frozen=True)

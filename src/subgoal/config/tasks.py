@@ -9,17 +9,13 @@ from annotated_types import Interval
 
 from subgoal.config.bounds import Count, NotNegative, Positive, Rate, Size
 
-DRIVE = "maze-drive"
 DRIVE_RADIUS = 0.22
-MAZE_STEPS = {"maze-point": 100_000, "maze-rigid": 200_000, "maze-snake": 500_000, DRIVE: 200_000}
-"""The tasks with a compiled simulator, each with its default budget."""
-ANT_MAZE = "ant-maze"
-WALKER = "walker"
-BUILT_IN = *MAZE_STEPS, WALKER
-"""The tasks with a simulator of ours. Any other is a Gymnasium environment."""
+MOST_TASKS = 100_000
+"""In one test."""
 FIRST_TRAINING_SEED = 2**20
 """Tests reset with seeds below this, and everything else with seeds from it on."""
 BodyName = Literal["short", "default", "long"]
+OriginYaw = Literal["apply", "ignore"]
 
 
 def _odd(number: int) -> int:
@@ -53,7 +49,11 @@ class MazeSettings:
     goal: Literal["pose", "position"] = "pose"
     """Whether a goal gives the whole pose, or x and y alone."""
     step_limit: Count = 1000
-    """Steps allowed for a task. On a map larger than 15×15, three times its shortest route if that is more."""
+    """Steps allowed for a task, unless route_allowance gives more."""
+    route_allowance: Annotated[float, Interval(ge=0, le=1000)] | None = None
+    """A task may take this many times the steps of its shortest route. By default 3 beyond 15×15 cells, else 0."""
+    landmarks: Literal["even", "sparse"] | None = None
+    """Evenly spaced, or far apart on open floor. By default sparse for a point or a disc, except in a small maze."""
     train_tasks: Size = 300
     """Number of tasks to train on."""
     test_tasks: Size = 100
@@ -91,7 +91,7 @@ class DriveSettings:
 
 
 @dataclass(frozen=True)
-class Hardship:
+class Disturbances:
     """What a test of maze-drive may add, and training never does."""
 
     __pydantic_config__ = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False)
@@ -138,8 +138,8 @@ class GymSettings:
     """Environment steps allowed for a sub-task."""
     landmarks: Size | None = None
     """Landmarks over the region that the first rollouts saw. Later ones keep that spacing."""
-    step_limit: Count = 1000
-    """Length of an episode, if the environment registers no limit."""
+    step_limit: Count | None = None
+    """The most steps of an episode. By default the limit that the environment registers, or else 1,000."""
     instances: Size | None = None
     """Copies of the environment that train at once. With 1, tests share it and no other is ever made."""
     workers: Annotated[int, Interval(ge=0, le=256)] | None = None

@@ -1,1 +1,1 @@
-"""The maze benchmark: robots, tasks and simulators."""
+"""The families of environments. A new one is a folder here and a line in `registry`."""

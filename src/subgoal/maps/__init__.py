@@ -1,1 +1,1 @@
-"""Occupancy grids: where they come from, and what can be measured on them."""
+"""Occupancy grids: where they come from, what can be measured on them, and a body's collision query."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from subgoal.space import AnyArray, namespace
+from subgoal.core.space import AnyArray, namespace
 
 
 class Field(NamedTuple):
@@ -20,10 +20,13 @@ class Field(NamedTuple):
         squared distance, less the square of the position, is concave. At n pitches from a wall the bound falls short
         by about 1/(8n) of one.
         """
-        xp, (rows, columns) = namespace(x), self.squares.shape
+        xp = namespace(x)
+        rows, columns = self.squares.shape
         u, v = xp.clip(x / self.pitch, 0, columns - 1), xp.clip(y / self.pitch, 0, rows - 1)
         column, row = xp.minimum(xp.floor(u), columns - 2), xp.minimum(xp.floor(v), rows - 2)
-        u, v, corner = u - column, v - row, row.astype(xp.int32) * columns + column.astype(xp.int32)
+        u = u - column
+        v = v - row
+        corner = row.astype(xp.int32) * columns + column.astype(xp.int32)
         squares = xp.asarray(self.squares).ravel()
         below, above = ((1 - u) * squares[left] + u * squares[left + 1] for left in (corner, corner + columns))
         square = (1 - v) * below + v * above - u * (1 - u) - v * (1 - v) - (stretch / self.pitch) ** 2 / 4

@@ -6,10 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from subgoal.config import Config
+from subgoal.config.tasks import OriginYaw
+from subgoal.core.text import read_text
 from subgoal.errors import InputError
 from subgoal.maps import grid, ros
 from subgoal.maps.occupancy import FREE, KEEPOUT, WALL, Map
-from subgoal.maps.text import read_text, read_walls
+from subgoal.maps.text import read_walls
 
 
 def map_of(config: Config) -> Map:
@@ -18,16 +20,18 @@ def map_of(config: Config) -> Map:
         walls = grid.backtracker(config.maze.size, np.random.default_rng(config.maze_seed))
         found = Map(walls.astype(np.uint8), config.resolution or 1.0)
     else:
-        found = read_map(Path(config.map).expanduser(), config.resolution, config.free_grey)
+        found = read_map(Path(config.map).expanduser(), config.resolution, config.free_grey, config.origin_yaw)
         if found.blocked.all():
-            hint = "; check negate, mode and free_thresh" * found.metric
+            hint = "; check negate, mode and free_thresh" if found.metric else ""
             raise InputError(f"{config.map} has no free cell{hint}")
-    return found if config.keepout is None else with_keepout(found, Path(config.keepout).expanduser())
+    return (
+        found if config.keepout is None else with_keepout(found, Path(config.keepout).expanduser(), config.origin_yaw)
+    )
 
 
-def read_map(path: Path, resolution: float | None = None, free_grey: bool = False) -> Map:
+def read_map(path: Path, resolution: float | None = None, free_grey: bool = False, yaw: OriginYaw | None = None) -> Map:
     """The name's ending tells a YAML file or an image from text."""
-    if description := _description(path, resolution):
+    if description := _description(path, resolution, yaw):
         return ros.read_image(path, description, free_grey)
     return Map(read_walls(path).astype(np.uint8), resolution or 1.0)
 
@@ -37,9 +41,10 @@ def files_of(path: Path) -> list[Path]:
     return [path, ros.describe(path, read_text(path)).image_beside(path)] if _is_yaml(path) else [path]
 
 
-def with_keepout(base: Map, path: Path) -> Map:
-    """Forbids the free cells under the mask's occupied ones. A mask that has no frame of its own takes the map's."""
-    mask = read_map(path, None if _is_yaml(path) else base.resolution)
+def with_keepout(base: Map, path: Path, yaw: OriginYaw | None) -> Map:
+    """Forbids the free cells under the mask's paint. A mask that has no frame of its own takes the map's."""
+    description = _description(path, None if _is_yaml(path) else base.resolution, yaw)
+    mask = ros.read_paint(path, description) if description else read_map(path, base.resolution)
     if mask.metric != base.metric:
         raise InputError(f"{path} and the map must both be images or both be text, since y runs opposite ways in them")
     if not _is_yaml(path):
@@ -50,12 +55,15 @@ def with_keepout(base: Map, path: Path) -> Map:
     rows, columns = np.nonzero(~base.blocked)
     under = mask.kind_at(mask.inward(_centres(base, rows, columns))) == WALL
     marks = base.inward(_centres(mask, *np.nonzero(mask.cells == WALL)))
-    kinds, cells = base.kind_at(marks), base.cells.copy()
+    kinds = base.kind_at(marks)
+    cells = base.cells.copy()
     if len(marks) and (kinds < 0).all() and not under.any():
         raise InputError(f"all that {path} forbids lies off the map; check its origin and resolution")
     cells[rows[under], columns[under]] = cells[grid.cells(marks[kinds == FREE] / base.resolution)] = KEEPOUT
+    if KEEPOUT not in cells:
+        raise InputError(f"{path} forbids nothing: none of its paint lies on the map's free floor")
     if (cells != FREE).all():
-        raise InputError(f"{path} forbids the whole map; a mask is black where the robot must not go")
+        raise InputError(f"{path} forbids the whole map; a mask is white, and painted where the robot must not go")
     return replace(base, cells=cells)
 
 
@@ -63,16 +71,27 @@ def _is_yaml(path: Path) -> bool:
     return path.suffix.lower() in (".yaml", ".yml")
 
 
-def _description(path: Path, resolution: float | None) -> ros.Description | None:
+def _description(path: Path, resolution: float | None, yaw: OriginYaw | None) -> ros.Description | None:
     if _is_yaml(path):
         if resolution is not None:
             raise InputError(f"{path} states its own resolution; leave out --resolution")
-        return ros.describe(path, read_text(path))
+        return _turned(path, ros.describe(path, read_text(path)), yaw)
     if path.suffix.lower() not in ros.IMAGE_SUFFIXES:
         return None
     if resolution is None:
         raise InputError(f"{path} is a bare image; name its YAML file instead, or pass --resolution in metres a pixel")
     return ros.Description.bare(path, resolution)
+
+
+def _turned(path: Path, description: ros.Description, yaw: OriginYaw | None) -> ros.Description:
+    """ROS's own tools disagree about an origin's yaw, so only the user can say which frame the robot has."""
+    x, y, turn = description.origin
+    if yaw is None and abs(turn) > 1e-6:
+        raise InputError(
+            f"the origin of {path} has a yaw of {turn:g}, which Nav2's AMCL and costmaps ignore and RViz applies; "
+            "pass --origin-yaw ignore if they localise your robot, or else --origin-yaw apply"
+        )
+    return description.model_copy(update={"origin": (x, y, 0.0)}) if yaw == "ignore" else description
 
 
 def _centres(owner: Map, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from subgoal.space import AnyArray, namespace
+from subgoal.core.space import AnyArray, namespace
 
 LONGEST_TRAVEL = 0.4
 """The furthest, in cells, that a link's centre may move in one call of `swept_clearance`."""
@@ -51,7 +51,9 @@ def swept_clearance(walls: AnyArray, links: Links, length: float, width: float, 
     row = xp.floor((y[0] + y[1] - span + 1) / 2) + rows
     to_x, to_y = column + 0.5 - x[:, None], row + 0.5 - y[:, None]  # end, cell, link, motion
 
-    cos, sin, one = xp.cos(angle), xp.sin(angle), xp.ones_like(x)
+    cos = xp.cos(angle)
+    sin = xp.sin(angle)
+    one = xp.ones_like(x)
     travel = xp.hypot(x[1] - x[0], y[1] - y[0])
     course = xp.arctan2(y[1] - y[0], x[1] - x[0])
     axis_x = xp.stack([one, 0 * one, -xp.sin(course) * one, cos, -sin])  # axis, end, link, motion

@@ -56,8 +56,10 @@ def coarsened(walls: np.ndarray, side: int) -> np.ndarray:
 
 def fewest_moves(walls: np.ndarray, starts: np.ndarray, goals: np.ndarray) -> np.ndarray:
     """King's moves from the cell of each start to that of its goal, cutting no corner."""
-    free, number = ~walls, np.arange(walls.size).reshape(walls.shape)
-    across, down = free[:, :-1] & free[:, 1:], free[:-1] & free[1:]
+    free = ~walls
+    number = np.arange(walls.size).reshape(walls.shape)
+    across = free[:, :-1] & free[:, 1:]
+    down = free[:-1] & free[1:]
     square = across[:-1] & across[1:]
     moves = [
         (number[:, :-1][across], number[:, 1:][across]),

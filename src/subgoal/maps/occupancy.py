@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from subgoal.space import AnyArray
+from subgoal.core.space import AnyArray
 
 FREE, WALL, UNKNOWN, GREY, KEEPOUT = range(5)
 """GREY is unknown space that the file's threshold would have made free."""
@@ -25,6 +25,8 @@ class Map:
     """x, y and yaw of the first cell's corner."""
     metric: bool = False
     """Read from an image: in metres, and drawn with y up."""
+    margins: tuple[int, int, int, int] = (0, 0, 0, 0)
+    """Cells that were cropped off: before the first column and row, and after the last."""
 
     @cached_property
     def walls(self) -> np.ndarray:
@@ -63,6 +65,11 @@ class Map:
         index = np.where(inside[..., None], index, 0).astype(int)
         return np.where(inside, self.cells[index[..., 1], index[..., 0]].astype(int), -1)
 
+    def covers(self, place: np.ndarray) -> bool:
+        """Whether a place lies on the map as its file had it."""
+        before, after = np.reshape(self.margins, (2, 2)) * self.resolution
+        return bool(((place[:2] >= -before) & (place[:2] < self.size + after)).all())
+
     def inward(self, poses: AnyArray) -> AnyArray:
         """From the user's frame. A pose is x and y, then any heading, then any joints."""
         shift, turn = self._frame(poses.shape[-1])
@@ -82,9 +89,13 @@ class Map:
         top, left = max(rows[0] - 1, 0), max(columns[0] - 1, 0)
         x, y = self.outward(np.array([left, top]) * self.resolution).tolist()
         cells = self.cells[top : rows[-1] + 2, left : columns[-1] + 2].copy()
-        return Map(cells, self.resolution, (x, y, self.origin[2]), self.metric)
+        below, right = np.subtract(self.cells.shape, cells.shape) - (top, left)
+        margins = int(left), int(top), int(right), int(below)
+        return Map(cells, self.resolution, (x, y, self.origin[2]), self.metric, margins)
 
     def _frame(self, size: int) -> tuple[np.ndarray, np.ndarray]:
-        cos, sin, turn = math.cos(self.origin[2]), math.sin(self.origin[2]), np.eye(size)
+        cos = math.cos(self.origin[2])
+        sin = math.sin(self.origin[2])
+        turn = np.eye(size)
         turn[:2, :2] = [[cos, -sin], [sin, cos]]
         return np.pad(self.origin, (0, size))[:size], turn

@@ -11,7 +11,7 @@ import yaml
 from annotated_types import Interval
 from PIL import Image
 
-from subgoal.config import Resolution, Share
+from subgoal.config.bounds import Resolution, Share
 from subgoal.errors import InputError
 from subgoal.maps.occupancy import FREE, GREY, UNKNOWN, WALL, Map
 
@@ -19,6 +19,8 @@ IMAGE_SUFFIXES = ".pgm", ".png", ".ppm", ".pbm", ".pnm", ".bmp", ".jpg", ".jpeg"
 MOST_PIXELS = 25_000_000
 LONGEST_YAML = 2**16
 SAVED_UNKNOWN = 205
+FAINTEST_PAINT = 16
+"""Levels of 255. Less is the noise of a JPEG."""
 Coordinate = Annotated[float, Interval(ge=-1e9, le=1e9)]
 
 
@@ -73,11 +75,27 @@ def describe(path: Path, text: str) -> Description:
 
 def read_image(path: Path, description: Description, free_grey: bool) -> Map:
     """`path` is the file that the description came from."""
-    grey, opaque = _pixels(description.image_beside(path))
+    grey, colours = _pixels(description.image_beside(path))
     cells = _kinds(description, free_grey)[grey]
     if description.mode != "raw":
-        cells[~opaque] = UNKNOWN
+        cells[colours[..., 3] < 255] = UNKNOWN
     return Map(cells[::-1].copy(), description.resolution, description.origin, metric=True)
+
+
+def read_paint(path: Path, description: Description) -> Map:
+    """A mask, with a wall wherever it is painted: in any colour or grey, and however thinly.
+
+    The map saver's grey for unknown space is no paint, since a mask often starts as a copy of its map.
+    """
+    grey, colours = _pixels(description.image_beside(path))
+    tinted = np.ptp(colours[..., :3], axis=-1) > FAINTEST_PAINT
+    if description.mode == "raw":
+        shaded = (grey > 0) & (grey <= 100)
+    else:
+        shade = 255 - grey if description.negate else grey
+        shaded = (shade < 255 - FAINTEST_PAINT) & (shade != SAVED_UNKNOWN)
+    painted = (tinted | shaded) & (colours[..., 3] > 0)
+    return Map(painted[::-1].astype(np.uint8), description.resolution, description.origin, metric=True)
 
 
 def _kinds(description: Description, free_grey: bool) -> np.ndarray:
@@ -96,14 +114,15 @@ def _kinds(description: Description, free_grey: bool) -> np.ndarray:
 
 
 def _pixels(path: Path) -> tuple[np.ndarray, np.ndarray]:
+    """As greys, and as red, green, blue and alpha."""
     too_large = f"{path} has more pixels than the limit of {MOST_PIXELS:,}; crop it, or lower its resolution"
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path, formats=("PPM", "PNG", "BMP", "JPEG")) as image:
             if image.width * image.height > MOST_PIXELS:
                 raise InputError(too_large)
             deep = image.mode.startswith("I")  # 16 bits, which `convert` would clip
-            pixels = np.asarray(image.convert("RGBA").convert("LA"))
-            grey = (np.asarray(image) / 257).round().astype(np.uint8) if deep else pixels[..., 0]
+            colours = image.convert("RGBA")
+            grey = (np.asarray(image) / 257).round().astype(np.uint8) if deep else np.asarray(colours.convert("L"))
     except InputError:
         raise
     except Image.DecompressionBombError:
@@ -111,4 +130,4 @@ def _pixels(path: Path) -> tuple[np.ndarray, np.ndarray]:
     except (OSError, ValueError, SyntaxError) as error:
         cause = getattr(error, "strerror", None) or f"it is truncated, damaged, or no PGM or PNG image ({error})"
         raise InputError(f"cannot read {path}: {cause}") from None
-    return grey, pixels[..., 1] == 255
+    return grey, np.asarray(colours)

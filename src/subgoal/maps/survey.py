@@ -45,15 +45,18 @@ class Survey:
         Each point too near a wall belongs to the nearest that is not. A door lies where neighbours belong to opposite
         sides. One narrower than the robot's radius counts only if it parts two regions.
         """
-        squares, width = self.field.squares.ravel(), self.field.squares.shape[1]
+        squares = self.field.squares.ravel()
+        width = self.field.squares.shape[1]
         tight = np.flatnonzero((squares > 0) & (self.regions.ravel() == 0))
         if not len(tight) or not self.regions.any():
             return np.zeros((0, 3))
         shifts = np.array([1, -1, width, -width, width + 1, width - 1, 1 - width, -1 - width])
         tails, heads = (tight[:, None] + shifts).ravel(), np.repeat(tight, 8)
-        lengths, free = np.tile(np.repeat([1, 2**0.5], 4), len(tight)), squares[tails] > 0
+        lengths = np.tile(np.repeat([1, 2**0.5], 4), len(tight))
+        free = squares[tails] > 0
         points, (tails, heads) = np.unique([tails[free], heads[free]], return_inverse=True)
-        graph, region = csr_array((lengths[free], (tails, heads)), (len(points),) * 2), self.regions.ravel()[points]
+        graph = csr_array((lengths[free], (tails, heads)), (len(points),) * 2)
+        region = self.regions.ravel()[points]
         owner = dijkstra(graph, indices=np.flatnonzero(region), return_predecessors=True, min_only=True)[2]
         tails, heads = (ends[(owner[tails] != owner[heads]) & (owner[tails] >= 0)] for ends in (tails, heads))
         places = np.stack(np.divmod(points, width)[::-1], 1)
@@ -96,6 +99,7 @@ class Survey:
         }
 
     def facts_at(self, place: np.ndarray) -> dict[str, Any]:
-        kind, (x, y) = int(self.whole.kind_at(self.whole.inward(place))), self.cropped.inward(place)
+        kind = int(self.whole.kind_at(self.whole.inward(place)))
+        x, y = self.cropped.inward(place)
         fits = kind == FREE and (not self.radius or self.field.least(np.array(x), np.array(y)) > self.radius)
         return {"free": kind == FREE, "cell": KINDS[kind] if kind >= 0 else "outside", "fits": bool(fits)}

@@ -5,30 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from subgoal.core.text import read_lines
 from subgoal.errors import InputError
 
 LARGEST_SIDE = 1024
-LARGEST_FILE = 8 * 2**20
 TEXT_CELLS = ".", "#"
 MOVINGAI_CELLS = ".GS", "@OTW"  # water can be crossed but not entered, so for a ground robot it is a wall
-
-
-def read_text(path: Path) -> str:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(LARGEST_FILE + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
-    if len(text) > LARGEST_FILE:
-        raise InputError(f"{path} is larger than the limit of {LARGEST_FILE // 2**20} MiB")
-    return text
-
-
-def read_lines(path: Path) -> list[tuple[int, str]]:
-    """The lines of a user's file that are not blank, each with its number."""
-    return [(number, line.rstrip()) for number, line in enumerate(read_text(path).split("\n"), 1) if line.strip()]
 
 
 def read_walls(path: Path) -> np.ndarray:

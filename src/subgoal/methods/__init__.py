@@ -1,1 +1,1 @@
-"""Training methods, each put together from learners, planners and a curriculum."""
+"""The training methods. A new one is a file here and a line in `registry`."""

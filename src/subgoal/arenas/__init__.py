@@ -1,1 +1,0 @@
-"""An arena is a run's environment: what a method is told of it, its simulator and its tests."""

@@ -1,0 +1,148 @@
+"""Runs a policy that `subgoal export` wrote. It needs Python 3.10 or later, NumPy and onnxruntime.
+
+    runner = Runner("path/to/export")
+    runner.reset()                      # before each episode
+    action = runner.act(observation)    # the environment's own observation and action
+    speed, turn_rate = runner.drive(pose, velocity, ranges, goal, angle_min=..., angle_increment=...)  # maze-drive
+    runner.status                       # "moving", "arrived", or why it has stopped
+
+Run as a script, it replays the recorded episodes and says whether this machine gives the same actions.
+"""
+
+import json
+import math
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import ArrayLike
+
+from subgoal.core.networks import MLP
+from subgoal.core.plans import Plan
+from subgoal.core.values import Observation
+from subgoal.envs.surroundings import Arrays, Manifest, Surroundings
+from subgoal.errors import InputError
+from subgoal.planning.cost import StepCostWeights
+from subgoal.planning.landmark import LandmarkWeights
+from subgoal.planning.roadmap import Roadmap
+from subgoal.policy.parts import Weights, policy_of
+
+EXPORT_FORMAT = 2
+AGREEMENT = 1e-4
+"""How closely actions must match the recorded ones. For one whose range is wider than ±1, as a share of that."""
+PARTS_OF_AN_OBSERVATION = "observation", "achieved_goal", "desired_goal"
+surroundings: Callable[[Manifest, Arrays], Surroundings]
+"""The family's own, which the export puts before this."""
+
+
+class Runner:
+    def __init__(self, folder: str | Path | None = None) -> None:
+        """By default, the folder that this file is in."""
+        self.folder = Path(__file__).parent if folder is None else Path(folder).expanduser()
+        text = (self.folder / "manifest.json").read_text("utf-8")
+        self.manifest = manifest = json.loads(text, object_hook=lambda fields: SimpleNamespace(**fields))
+        if manifest.format != EXPORT_FORMAT or manifest.surroundings != surroundings.__name__:  # noqa: F821
+            raise InputError(
+                f"{self.folder} is of another version or kind of task; use the runner.py that came with it"
+            )
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(self.folder / "policy.onnx", options, ["CPUExecutionProvider"])
+        with np.load(self.folder / "planner.npz") as arrays:
+            world, self._adapter, driver = surroundings(manifest, arrays)  # noqa: F821
+            weights = _weights(manifest.config, arrays)
+        self._policy = policy_of(manifest.config, world, self._adapter, weights, "full", self._control)
+        self._driver = driver and driver(self._policy, self._act)
+        self._in_charge: Any = self._policy
+
+    @property
+    def status(self) -> str:
+        return self._in_charge.status
+
+    def reset(self) -> None:
+        """Forgets the plan. Call it before each episode, and to try again after "no_route" or "stuck"."""
+        self._policy.reset()
+        if self._driver:
+            self._driver.reset()
+
+    def plan(self, start: ArrayLike, goal: ArrayLike) -> Plan:
+        return self._policy.plan(start, goal)
+
+    def act(self, observation: Mapping[str, ArrayLike]) -> np.ndarray:
+        """The environment's action for one of its observations."""
+        self._in_charge = self._policy
+        return self._act(observation, 1)
+
+    def drive(
+        self,
+        pose: ArrayLike,
+        velocity: ArrayLike,
+        ranges: ArrayLike,
+        goal: ArrayLike,
+        *,
+        angle_min: float,
+        angle_increment: float,
+        range_min: float | None = None,
+        range_max: float = math.inf,
+        stamp: float | None = None,
+    ) -> tuple[float, float]:
+        """A speed in m/s and a turn rate in rad/s, both zero unless the status is "moving".
+
+        `pose` is x, y and heading in the map's frame, and `goal` the same or x and y alone. `velocity` is the present
+        speed and turn rate. `ranges`, the angles and the limits are those of a LaserScan taken at the robot's centre,
+        and `stamp` is its time in seconds. Without a stamp, each call counts as one period.
+        """
+        if self._driver is None:
+            raise InputError(f"drive is for maze-drive, and this policy is for {self.manifest.task}; use act")
+        least = self.manifest.limits.min_range if range_min is None else range_min
+        self._in_charge = self._driver
+        return self._driver.command(pose, velocity, (ranges, angle_min, angle_increment, least, range_max), goal, stamp)
+
+    def replay(self) -> float:
+        """The largest difference from the actions that the trained policy took in episodes.npz."""
+        with np.load(self.folder / "episodes.npz") as file:
+            steps = dict(file)
+        scale = np.maximum(abs(np.array([self.manifest.action.low, self.manifest.action.high])).max(0), 1)
+        worst = 0.0
+        for number, recorded in enumerate(steps["action"]):
+            if steps["first"][number]:
+                self.reset()
+            action = self.act({name: steps[name][number] for name in PARTS_OF_AN_OBSERVATION})
+            worst = np.maximum(worst, (abs(action - recorded).ravel() / scale).max())
+        self.reset()
+        return float(worst)
+
+    def _act(self, observation: Mapping[str, ArrayLike], ticks: int) -> np.ndarray:
+        self._raw = self._policy.read(observation)
+        return self._policy.act_on(self._raw, ticks)
+
+    def _control(self, seen: Observation, waypoint: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        observed, achieved, desired = self._raw
+        given = {"observation": observed, "achieved_goal": achieved, "noise": noise}
+        given["waypoint"] = self._adapter.outward(waypoint, desired)
+        inputs = {each.name: given[each.name].astype(float) for each in self._session.get_inputs()}
+        return self._session.run(None, inputs)[0]
+
+
+def _weights(config: Manifest, arrays: Arrays) -> Weights:
+    def net(name: str) -> MLP:
+        weights, biases = (tuple(arrays[f"{name}.{part}.{layer}"] for layer in range(3)) for part in MLP._fields)
+        return MLP(weights, biases)
+
+    cost: Any = net("cost") if config.cost.kind == "outcome" else ()
+    if config.cost.kind == "steps":
+        cost = StepCostWeights(net("cost.net"), float(arrays["cost.alpha"]))
+    if config.planner.kind == "gaussian":
+        return Weights(MLP((), ()), cost, net("planner"))
+    roadmap = Roadmap(*(arrays[f"planner.roadmap.{name}"] for name in Roadmap._fields))
+    return Weights(MLP((), ()), cost, LandmarkWeights(net("planner.net"), roadmap))
+
+
+if __name__ == "__main__":
+    difference = Runner(*sys.argv[1:2]).replay()
+    print(f"The recorded actions are matched to within {difference:.2g}; the bound is {AGREEMENT:g}.")
+    sys.exit(not difference <= AGREEMENT)

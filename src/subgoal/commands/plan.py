@@ -1,0 +1,56 @@
+"""`subgoal plan`, and the policy that answers it."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from subgoal.commands.command import Outcome, RunCommand
+from subgoal.core.plans import Mode
+from subgoal.errors import InputError, RunError
+from subgoal.policy.policy import Policy
+from subgoal.runs.run import Parts, Run
+
+
+def load(run: str | Path, *, planner: Mode = "full", parts: Parts = ()) -> Policy:
+    """The policy at the last checkpoint. It makes no environment."""
+    return Run.open(run, parts=parts).policy(planner)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlanRoute(RunCommand):
+    """Plan a route, and print its waypoints."""
+
+    start: tuple[float, ...]
+    """X Y and any angles in radians, or the numbers of a Gymnasium goal; then the task's context, if it has one."""
+    goal: tuple[float, ...]
+    """X Y and any angles in radians, or the numbers of a Gymnasium goal."""
+    planner: Mode = "full"
+    """The planner network with search, the network alone, or a straight line."""
+
+    def __call__(self) -> Outcome:
+        run = Run.open(self.run, parts=self.parts)
+        plan = run.policy(self.planner).plan(self.start, self.goal)
+        waypoints = [[_digits(value) for value in waypoint] for waypoint in plan.waypoints]
+        cost = plan.cost if math.isfinite(plan.cost) else None
+        data = {"status": plan.status, "waypoints": waypoints, "depths": plan.depths.tolist(), "cost": cost}
+        if plan.status in ("start_in_wall", "goal_in_wall"):
+            end = plan.status.partition("_")[0]
+            return Outcome(data, "", InputError(run.environment.why_blocked(end, np.array(getattr(self, end)))))
+        if plan.status != "ok":
+            cause = "the planner's best crosses a wall" if waypoints else "no way that the planner knows joins them"
+            return Outcome(data, "", RunError(f"no route from the start to the goal: {cause}"))
+        names = run.environment.coordinates[: plan.waypoints.shape[1]]
+        lines = [
+            f"{len(waypoints)} waypoints, about {plan.cost:.0f} steps",
+            " ".join(f"{name:>8}" for name in (*names, "layer")),
+        ]
+        for waypoint, depth in zip(waypoints, plan.depths, strict=True):
+            lines.append(" ".join([*(f"{value:8.3f}" for value in waypoint), f"{depth:8}"]))
+        return Outcome(data, "\n".join(lines))
+
+
+def _digits(value: np.floating) -> float:
+    """The fewest that a 32-bit number needs. In a map's own frame it is wider, but no more precise."""
+    return float(str(value)) if value.dtype == np.float32 else round(float(value), 6)

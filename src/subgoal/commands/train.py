@@ -1,0 +1,145 @@
+"""`subgoal train`."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import tyro
+from threadpoolctl import threadpool_limits
+from tyro.conf import Positional, Suppress
+
+from subgoal.commands.command import Command, Outcome
+from subgoal.commands.flags import parse_flags, setting_of, switches
+from subgoal.commands.progress import progress_bar
+from subgoal.commands.wording import OwnCode, after_training, quoted
+from subgoal.config import Config
+from subgoal.config.changes import dotted, nested
+from subgoal.core.trees import Tree
+from subgoal.core.values import Metrics, Results, Spent
+from subgoal.envs.family import Report, Source
+from subgoal.envs.registry import FAMILIES, family_of, name_of
+from subgoal.errors import InputError, RunError, SimulatorError
+from subgoal.runs import pictures
+from subgoal.runs.configure import PARTS, configure
+from subgoal.runs.folder import RunFolder
+from subgoal.runs.loop import stream, train_rounds
+from subgoal.runs.run import Run
+from subgoal.runs.scoring import final_results
+
+OnMetrics = Callable[[Metrics], bool | None]
+TASKS = f"{', '.join(FAMILIES)}, a Gymnasium id, or module:name."
+
+
+def train(
+    task: Source,
+    *,
+    method: str | type = "copilot",
+    preset: str = "default",
+    out: str | Path | None = None,
+    on_metrics: OnMetrics | None = None,
+    progress: bool = True,
+    **settings: Any,
+) -> Results:
+    """Trains, evaluates and draws. Returns `evaluate`'s results, with `run` and `success_by_planner`.
+
+    `task` is a name, or a function that makes a Gymnasium goal environment. `settings` are the fields of `Config`,
+    such as `seed=1, steps=50_000, agent={"width": 64}`. `on_metrics` gets each round's metrics; if it returns True
+    the run stops there, and can be resumed.
+    """
+    return train_config(configure(name_of(task), preset, method, **settings), task, out, on_metrics, progress)
+
+
+def train_config(
+    config: Config, source: Source, out: str | Path | None, on_metrics: OnMetrics | None = None, progress: bool = True
+) -> Results:
+    folder = RunFolder.unused(out, config.task)
+    report = Report()
+    with Run(folder, config, family_of(config.task).create(config, source, report)) as run:
+        environment = run.environment
+        if environment.first_steps >= config.steps:
+            raise InputError(f"steps must exceed the {environment.first_steps:,} that measuring this environment takes")
+        _first_state(run)  # a method that cannot run, or an agent that does not fit, says so before anything is written
+        folder.create(config, environment.config, environment.to_store())
+        for line in report.lines() if progress else []:
+            print(line, file=sys.stderr)
+        return finish(run, on_metrics, progress)
+
+
+def finish(run: Run, on_metrics: OnMetrics | None, progress: bool) -> Results:
+    """Trains what is left of the budget, evaluates and draws."""
+    folder = run.folder
+    # NumPy's products are small here, and its idle threads would spin on the cores that JAX needs.
+    with folder.locked(), threadpool_limits(1, "blas"):
+        if run.config.from_run and not folder.has_checkpoint:  # from now on the other run is not needed
+            run.save(_first_state(run), Spent())
+        with progress_bar(run.config.task, run.budget, folder.spent().of(run.budget), progress) as display:
+
+            def on_round(metrics: Metrics) -> bool:
+                display(metrics)
+                return bool(on_metrics and on_metrics(metrics))
+
+            folder.write_config(run.config, run.environment.config)
+            train_rounds(run, on_round)
+        results = final_results(run)
+        folder.write_results(results)
+        pictures.draw(run)
+    return {"run": str(folder.path)} | results
+
+
+def _first_state(run: Run) -> Tree:
+    trainer: Any = run.trainer
+    state = trainer.init(stream(run.config, 0))
+    if run.config.from_run is None:
+        return state
+    return trainer.with_agent_of(state, RunFolder.existing(run.config.from_run).restore)
+
+
+@contextmanager
+def resumable(run: Path, own: OwnCode) -> Iterator[None]:
+    """Says how to go on, if training is cut short."""
+    again = f"To go on: subgoal resume {quoted(run)}{own.flags}"
+    try:
+        yield
+    except SimulatorError as error:
+        raise RunError(f"{error}. {again}") from error
+    except KeyboardInterrupt:
+        if RunFolder(run).exists:
+            print(f"Interrupted. {again}", file=sys.stderr)
+        raise
+
+
+@dataclass(frozen=True, kw_only=True)
+class Train(Config, Command):
+    """Train an agent, evaluate it and draw it."""
+
+    task: Annotated[str, Positional, tyro.conf.arg(help=TASKS)] = field()
+    from_run: Annotated[str | None, tyro.conf.arg(name="from")] = None
+    """A run whose agent is kept, while the cost and the planner are learned for this map."""
+    out: Path | None = None
+    """A new folder for the run. By default the first free name under runs/."""
+    changed: Suppress[tuple[str, ...]] = ()
+
+    @classmethod
+    def parse(cls, name: str, flags: list[str]) -> Self:
+        """The task, the method, the preset, a run to reuse and the parts decide the flags and their defaults."""
+        words = [word for flag in flags for word in (flag.split("=", 1) if flag.startswith("--") else [flag])]
+        given = {setting_of(flag): value for flag, value in pairwise([*words, ""]) if flag.startswith("--")}
+        bare = set(switches(cls))
+        loose = [word for flag, word in pairwise(["", *words]) if not flag.startswith("--") or setting_of(flag) in bare]
+        task = next((word for word in loose if not word.startswith("-")), Config.task)
+        deciding = "preset", "method", "from_run", *(f"{part}.kind" for part in PARTS)
+        usual = configure(task, **nested({name: given[name] for name in deciding if name in given}))
+        typed = parse_flags(cls, name, flags, cls(**vars(usual) | {"task": tyro.MISSING}))
+        return replace(typed, changed=tuple(given))
+
+    def __call__(self) -> Outcome:
+        settings = {name: value for name, value in dotted(self.arguments).items() if name in self.changed}
+        settings["out"] = RunFolder.unused(self.out, self.task).path
+        own = OwnCode(self.task if ":" in self.task else None, self.own_parts)
+        with resumable(settings["out"], own):
+            results = train(self.task, **nested(settings))
+        return Outcome(results, after_training(results, own))

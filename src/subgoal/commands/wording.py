@@ -1,0 +1,83 @@
+"""What the commands print for people. Whatever is a user's is quoted, so that a line can be pasted into a shell."""
+
+import json
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from subgoal.core.values import Results
+from subgoal.runs.folder import RunFolder
+
+WAYS_TO_ACT = {"full": "planner with search", "policy": "planner network", "none": "agent alone"}
+
+
+class OwnCode(NamedTuple):
+    """What a later command must name again."""
+
+    env: str | None
+    parts: Sequence[str]
+
+    @property
+    def flags(self) -> str:
+        env = f" --env {shlex.quote(self.env)}" if self.env else ""
+        return env + (f" --parts {shlex.join(self.parts)}" if self.parts else "")
+
+
+def quoted(run: Path) -> str:
+    return shlex.quote(f"./{run}" if str(run).startswith("-") else str(run))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def without_values(arguments: str) -> str:
+    """A JSON object's names alone. Its values may be keys or passwords."""
+    return json.dumps(dict.fromkeys(json.loads(arguments), "..."))
+
+
+def tested_on(results: Results) -> str:
+    """Calls tasks unseen only if they are known to be."""
+    episodes = results["episodes"]
+    met = results.get("tasks_met_in_training")
+    distinct = results.get("distinct_tasks") or episodes
+    text = counted(distinct, "unseen task" if met == 0 else "task")
+    if distinct < episodes:
+        text = f"{episodes:,} episodes of {counted(distinct, 'distinct task')}"
+    if met is None:
+        return f"{text}, which training may have met"
+    return f"{text}, of which training met {met:,}" if met or distinct < episodes else text
+
+
+def spent_in_words(results: Results) -> str:
+    if "mean_return" not in results:
+        text = "Training took {env_steps:,} steps, {collision_checks:,} collision checks and {train_seconds:.0f} s."
+        return text.format(**results)
+    walked = "finished_rate" in results
+    text = "Tracks finished {finished_rate:.0%}" if walked else "Success at the last step {final_success_rate:.0%}"
+    text += "; mean return {mean_return:.4g}.\nTraining took {env_steps:,} steps and {train_seconds:.0f} s."
+    return text.format(**results)
+
+
+def after_training(results: Results, own: OwnCode) -> str:
+    folder = RunFolder(Path(results["run"]))
+    run = quoted(folder.path)
+    start, goal = (
+        " ".join(f"{x:.9g}" if abs(x) > 1e3 else f"{x:g}" for x in end) for end in results["example"].values()
+    )
+    scores = [
+        f"  {share:4.0%}  {WAYS_TO_ACT[mode]:21}(--planner {mode})"
+        for mode, share in results["success_by_planner"].items()
+    ]
+    lines = [
+        f"\nSuccess on {tested_on(results)}:",
+        *(scores if len(scores) > 1 else [f"  {results['success_rate']:4.0%}"]),
+        spent_in_words(results),
+        f"The run is in {folder.path}, and its pictures are in {folder.pictures}. Next:",
+        f"  subgoal eval {run}{own.flags} --episodes 500",
+        f"  subgoal plan {run}{own._replace(env=None).flags} --start {start} --goal {goal}",
+    ]
+    if results["env_steps"]:
+        lines.append(f"  subgoal resume {run}{own.flags} --steps {2 * results['env_steps']}")
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""Values, protocols and plumbing that every other part shares."""

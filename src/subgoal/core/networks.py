@@ -1,0 +1,39 @@
+"""A multilayer perceptron that runs on NumPy and JAX alike, so that a trained policy needs only NumPy."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from subgoal.core.space import AnyArray, namespace
+
+
+class MLP(NamedTuple):
+    weights: tuple[AnyArray, ...]
+    biases: tuple[AnyArray, ...]
+
+    def __call__(self, x: AnyArray) -> AnyArray:
+        xp = namespace(self.weights[0])
+        for weight, bias in zip(self.weights[:-1], self.biases[:-1], strict=True):
+            x = xp.maximum(x @ weight + bias, 0)
+        return x @ self.weights[-1] + self.biases[-1]
+
+
+def mlp(inputs: int, width: int, outputs: int, rng: np.random.Generator, output_scale: float = 1.0) -> MLP:
+    """Two hidden layers with ReLU."""
+    shapes = list(pairwise((inputs, width, width, outputs)))
+    weights = [rng.standard_normal(shape, np.float32) / shape[0] ** 0.5 for shape in shapes]
+    weights[-1] *= output_scale
+    return MLP(tuple(weights), tuple(np.zeros(size, np.float32) for _, size in shapes))
+
+
+def log_density(mean: AnyArray, log_std: AnyArray, value: AnyArray) -> AnyArray:
+    spread = (value - mean) * namespace(log_std).exp(-log_std)
+    return (-0.5 * spread**2 - log_std - 0.5 * float(np.log(2 * np.pi))).sum(-1)
+
+
+def gaussian(net: MLP, features: AnyArray) -> tuple[AnyArray, AnyArray]:
+    """Reads a network's outputs as means and log deviations."""
+    output = net(features)
+    size = output.shape[-1] // 2
+    return output[..., :size], output[..., size:].clip(-5, 2)

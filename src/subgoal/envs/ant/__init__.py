@@ -1,0 +1,1 @@
+"""`ant-maze`: Gymnasium's Ant, with a map."""

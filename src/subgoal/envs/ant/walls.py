@@ -1,0 +1,45 @@
+"""The collision query of `ant-maze`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from subgoal.envs.gym.adapter import GymAdapter
+from subgoal.envs.gym.measures import Measures
+from subgoal.envs.surroundings import Arrays, Manifest, Surroundings, stored_maze
+from subgoal.maps.maze import Maze, strew
+
+CELL = 4.0
+BODY_RADIUS = 0.5
+"""Nearer to a wall than this, no stance keeps the legs off it."""
+
+
+@dataclass(eq=False)
+class AntClearance:
+    """The map's collision query, for a disc. The simulator's origin is the middle of the map, and its y points up."""
+
+    maze: Maze
+    """A point on the same map."""
+    measures: Measures
+
+    def __post_init__(self) -> None:
+        self.calls = 0
+        self._step = float(np.mean(self.measures.step))
+        self._scale = np.array([CELL, -CELL], np.float32)
+        self._corner = (-self._scale * self.maze.map.size / 2 - self.measures.origin).astype(np.float32)
+
+    def __call__(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        limit = np.add(self.maze.map.size, 1).astype(np.float32)
+        ends = (((pose - self._corner) / self._scale).clip(-1, limit) for pose in (start, end))
+        cells = self.maze.world.clearance(*ends) * self.maze.settings.step
+        self.calls += len(cells)
+        return (CELL * cells - BODY_RADIUS) / self._step
+
+    def scatter(self, spacing: float, rng: np.random.Generator) -> np.ndarray:
+        fine = spacing * self._step / CELL / self.maze.settings.step
+        return strew(self.maze, fine, rng) * self._scale + self._corner
+
+
+def ant_surroundings(manifest: Manifest, arrays: Arrays) -> Surroundings:
+    adapter = GymAdapter(manifest.measures)
+    return Surroundings(adapter.world(AntClearance(stored_maze(manifest, arrays), manifest.measures)), adapter)

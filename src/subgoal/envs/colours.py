@@ -1,0 +1,11 @@
+"""The colours of every picture."""
+
+WALL = "#2f3640"
+FLOOR = "#fbfaf7"
+ROBOT = "#14375e"
+TRAIL = "#9cc3e4"
+WAYPOINT = "#e69f00"
+START = "#009e73"
+GOAL = "#d55e00"
+KEEPOUT = "#e8b4c8"
+BLOCKED = "#cc3377"

@@ -1,0 +1,60 @@
+"""How a policy reads the robot's observations: its pose, its velocity, and the nearest reading in each sector."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from subgoal.core.plans import Controller
+from subgoal.core.space import AnyArray
+from subgoal.core.values import Observation, Tasks
+from subgoal.envs.drive.controller import DriveController
+from subgoal.envs.drive.robot import Drive
+from subgoal.errors import InputError
+from subgoal.policy.follower import Follower
+
+
+@dataclass(frozen=True, eq=False)
+class DriveAdapter:
+    drive: Drive
+
+    def read(self, observation: Mapping[str, ArrayLike]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        observed = np.array(observation["observation"], float)
+        desired = observation["desired_goal"]
+        if observed.shape != (5 + (sectors := self.drive.settings.sectors),):
+            raise InputError(
+                f"expected x, y, heading, speed, turn rate and {sectors} ranges, not shape {observed.shape}"
+            )
+        self.task(observed[:3], desired)
+        return self.fenced(observed[None]), observed[None, :3], np.array(desired, float)[None]
+
+    def fenced(self, observed: np.ndarray) -> np.ndarray:
+        """Shortens the readings that pass into a keep-out area, so that the agent takes it for a wall."""
+        if (own := self.drive.maze.map).has_keepout:
+            observed[:, 5:] = np.minimum(observed[:, 5:], self.drive.scan(own.inward(observed[:, :3]), own.keepout))
+        return observed
+
+    def encode(self, observation: AnyArray, achieved: AnyArray, desired: AnyArray) -> Observation:
+        """The goal keeps its heading, if it has one, for the `DriveController`."""
+        state = self.pose(observation[..., :5])
+        senses = self.drive.senses(state, observation[..., 5:].astype(np.float32))
+        return Observation(state[..., :2], senses, self.pose(desired))
+
+    def pose(self, goals: AnyArray) -> AnyArray:
+        return self.drive.maze.map.inward(goals).astype(np.float32)
+
+    def actions(self, actions: AnyArray) -> AnyArray:
+        return actions * self.drive.limits
+
+    def command(self, action: np.ndarray) -> np.ndarray:
+        return action
+
+    def controller(self, follower: Follower) -> Controller:
+        return DriveController(follower, self.drive)
+
+    def task(self, start: ArrayLike, goal: ArrayLike) -> Tasks:
+        return Tasks(self.drive.maze.checked("start", start)[:2], self.drive.maze.checked("goal", goal)[:2])
+
+    def outward(self, poses: np.ndarray, goal: ArrayLike) -> np.ndarray:
+        return self.drive.maze.map.outward(poses)

@@ -1,0 +1,48 @@
+"""A runner's sense of time: from the stamps that it is given, or else a period for each call."""
+
+import math
+import time
+
+from subgoal.errors import InputError
+
+LONGEST_GAP = 1.0
+"""Seconds. A longer one between calls is a pause, and no time that the robot has had for its sub-task."""
+
+
+class Clock:
+    def __init__(self, period: float) -> None:
+        self.period = period
+        self.now = 0.0
+        self.interval = period
+        """Between calls."""
+        self._stamp: float | None = None
+        self._changed_at = 0.0
+        self._repeats = 0
+        self._paced = False
+        self._driven = 0.0
+
+    def advance(self, stamp: float | None) -> int:
+        """For a new call. Returns how many periods have ended since the last one."""
+        if stamp is not None and not math.isfinite(stamp):
+            raise InputError(f"the stamp must be a finite number of seconds, not {stamp}")
+        if stamp is not None and stamp == self._stamp:
+            self._repeats += 1
+            return 0
+        seconds = self.period
+        if stamp is not None and self._stamp is not None and stamp > self._stamp:
+            seconds = stamp - self._stamp
+            self.interval = min(seconds / (self._repeats + 1), LONGEST_GAP)
+            self._paced = True
+        self._stamp = stamp
+        self._changed_at = time.monotonic()
+        self._repeats = 0
+        self.now += seconds
+        periods, self._driven = divmod(self._driven + min(seconds, LONGEST_GAP) + 1e-6, self.period)
+        return int(periods)
+
+    @property
+    def frozen_for(self) -> float:
+        """Seconds for which the stamp has stayed the same, as when a timer hands on a dead laser's last scan."""
+        if not self._repeats:
+            return 0.0
+        return max(time.monotonic() - self._changed_at, self._repeats * self.interval if self._paced else 0)

@@ -1,0 +1,64 @@
+"""Two fixed rules about the learned agent: how a journey ends, and how fast the robot may close on what it sees."""
+
+import numpy as np
+
+from subgoal.config.tasks import DriveSettings
+from subgoal.core.values import Observation
+from subgoal.envs.drive.robot import STILL, Drive, wrapped
+from subgoal.policy.follower import Follower
+
+TURN_GAIN = 0.3
+"""Share of the heading's error that a step removes. Low enough to stay steady under a step of delay."""
+CLOSING = 0.4
+"""The most that a step takes of the gap to an obstacle."""
+SPARE = 0.01
+"""Of that gap, in metres, what is never used."""
+
+
+class DriveController:
+    """Lets a follower drive to the goal's position, then stops the robot and turns it, which can touch nothing."""
+
+    def __init__(self, follower: Follower, drive: Drive) -> None:
+        self.follower = follower
+        self.drive = drive
+        self.status = follower.status.copy()
+        self._docked, self._aligned = np.zeros((2, len(self.status)), bool)
+
+    def act(self, seen: Observation, active: np.ndarray, ticks: int = 1) -> np.ndarray:
+        """Speeds and turn rates. A stage is left at a wider bound than it was entered, so jitter restarts nothing."""
+        settings = self.drive.settings
+        place = seen.goal[:, :2]
+        route = self.follower.route
+        late = 2 * route.clock > route.patience  # it shies from a goal beside a wall, and may as well stop
+        self._docked = (self._docked | late) & (np.linalg.norm(place - seen.pose, axis=1) <= 0.9 * settings.tolerance)
+        pose = np.where(self._docked[:, None], place, seen.pose)
+        command = self.follower.act(Observation(pose, seen.senses, place), active, ticks)
+        command[:, 0] = command[:, 0].clip(*safe_speeds(settings, self.drive.gaps(seen.senses), settings.period))
+        self._docked = self.follower.status == "arrived"
+        error = wrapped(seen.goal[:, 2:] - seen.senses[:, :1]).sum(1)
+        self._aligned = self._docked & (abs(error) <= np.where(self._aligned, 0.9, 0.5) * settings.heading_tolerance)
+        turning = active & self._docked & ~self._aligned
+        command[turning, 1] = turn_through(settings, error, settings.period)[turning]
+        slow = (abs(seen.senses[:, 1:3]) * self.drive.limits < 5 * STILL).all(1)  # a real robot never reads zero
+        self.status = np.where(self._docked & ~(self._aligned & slow), "moving", self.follower.status)
+        return command
+
+
+def turn_through(settings: DriveSettings, angle: np.ndarray, period: float) -> np.ndarray:
+    """A turn rate from which the robot can stop within the angle."""
+    stoppable = np.minimum(np.sqrt(settings.turn_acceleration * abs(angle)), settings.turn_rate)
+    return np.clip(TURN_GAIN * angle / period, -stoppable, stoppable)
+
+
+def sector_bearings(sectors: int) -> np.ndarray:
+    return wrapped(np.arange(sectors) * 2 * np.pi / sectors)
+
+
+def safe_speeds(settings: DriveSettings, gaps: np.ndarray, period: float) -> tuple[np.ndarray, np.ndarray]:
+    """Backwards and forwards. An obstacle is taken to lie at the edge of its sector that is nearer the way."""
+    gaps = np.maximum(gaps - SPARE, 0)
+    closing = np.minimum(CLOSING * gaps / period, np.sqrt(settings.acceleration * gaps))
+    off_ahead = abs(sector_bearings(settings.sectors))
+    shares = np.cos(np.maximum(np.stack([np.pi - off_ahead, off_ahead]) - np.pi / settings.sectors, 0))[:, None]
+    backwards, forwards = np.where(shares > 0, closing / abs(shares), np.inf).min(-1)
+    return -backwards, forwards

@@ -1,0 +1,108 @@
+"""The robot's motion and its laser, as pure functions for NumPy and JAX.
+
+A state is x, y, heading, speed and turn rate. Plans are made of positions alone: a disc can turn wherever it stands,
+and what that takes is for the cost model to learn.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from subgoal.config.tasks import DriveSettings
+from subgoal.core.space import AnyArray, namespace
+from subgoal.core.world import World
+from subgoal.maps.bodies import point
+from subgoal.maps.geometry import cast
+from subgoal.maps.maze import Maze
+
+RAYS = 72
+"""Of the simulated laser, at least."""
+AIM = 0.6
+"""The robot stops within this share of the tolerance, which leaves the rest for an error in its pose."""
+STILL = 0.01
+"""A speed and a turn rate below this count as standing still."""
+
+
+def wrapped(angle: AnyArray) -> AnyArray:
+    return (angle + np.pi) % (2 * np.pi) - np.pi
+
+
+@dataclass(frozen=True, eq=False)
+class Drive:
+    maze: Maze
+    """Of poses with a heading, as tasks are."""
+    settings: DriveSettings
+
+    @cached_property
+    def floor(self) -> Maze:
+        """Of positions."""
+        return replace(self.maze, body=point(self.maze.settings))
+
+    @cached_property
+    def world(self) -> World:
+        world = self.floor.world
+        return replace(world, senses=3 + self.settings.sectors, tolerance=AIM * world.tolerance)
+
+    @cached_property
+    def limits(self) -> np.ndarray:
+        return np.array([self.settings.speed, self.settings.turn_rate], np.float32)
+
+    def move(self, state: AnyArray, command: AnyArray, noise: AnyArray) -> tuple[AnyArray, AnyArray]:
+        """The next states, from standard normal noise, and who stopped dead for fear of touching a wall.
+
+        The robot travels the chord of its arc.
+        """
+        xp = namespace(state)
+        settings = self.settings
+        wanted = xp.clip(command, -self.limits, self.limits) * (1 + settings.noise * noise)
+        most = settings.period * np.array([settings.acceleration, settings.turn_acceleration], np.float32)
+        velocity = xp.clip(wanted, state[:, 3:] - most, state[:, 3:] + most)
+        travel = velocity[:, :1] * settings.period
+        turn = velocity[:, 1:] * settings.period
+        course = state[:, 2:3] + turn / 2
+        place = state[:, :2] + travel * xp.sinc(turn / (2 * np.pi)) * xp.concatenate(
+            [xp.cos(course), xp.sin(course)], 1
+        )
+        contact = self.floor.touches(state[:, :2], place)
+        moved = xp.concatenate([place, wrapped(state[:, 2:3] + turn), velocity], 1)
+        return xp.where(contact[:, None], state * (np.arange(5) < 3), moved), contact
+
+    def directions(self, state: AnyArray) -> tuple[AnyArray, AnyArray]:
+        """Cosines and sines of the rays, by ray and robot. The first sector lies about the heading."""
+        xp = namespace(state)
+        each = -(-RAYS // self.settings.sectors)
+        count = each * self.settings.sectors
+        angle = state[:, 2] + (np.arange(count, dtype=np.float32)[:, None] - (each - 1) / 2) * (2 * np.pi / count)
+        return xp.cos(angle), xp.sin(angle)
+
+    def scan(self, state: AnyArray, walls: np.ndarray) -> AnyArray:
+        """The nearest reading in each sector, in metres."""
+        cell = self.maze.map.resolution
+        x = state[:, 0] / cell
+        y = state[:, 1] / cell
+        limit = self.settings.max_range / cell
+        return self.by_sector(cell * cast(walls, x, y, *self.directions(state), limit))
+
+    def by_sector(self, readings: AnyArray) -> AnyArray:
+        settings = self.settings
+        return (
+            readings.reshape(len(readings), settings.sectors, -1).min(-1).clip(settings.min_range, settings.max_range)
+        )
+
+    def senses(self, state: AnyArray, ranges: AnyArray) -> AnyArray:
+        """The heading, then network input: the velocity, and how close each sector's wall is to the robot's rim."""
+        gap = np.maximum(ranges - self.maze.radius, 0) / self.maze.settings.step
+        return np.concatenate([state[..., 2:3], state[..., 3:] / self.limits, 6 / (2 + gap) - 0.5], -1)
+
+    def gaps(self, senses: np.ndarray) -> np.ndarray:
+        """From the rim to each sector's nearest reading, in metres."""
+        return (6 / (senses[..., 3:] + 0.5) - 2) * self.maze.settings.step
+
+    def arrived(self, state: np.ndarray, goal: np.ndarray) -> np.ndarray:
+        """Standing still at the goal."""
+        return self.near(state, goal) & (abs(state[..., 3:]) < STILL).all(-1)
+
+    def near(self, pose: np.ndarray, goal: np.ndarray) -> np.ndarray:
+        facing = abs(wrapped(goal[..., 2:3] - pose[..., 2:3])) <= self.settings.heading_tolerance
+        return (np.linalg.norm(goal[..., :2] - pose[..., :2], axis=-1) <= self.settings.tolerance) & facing.all(-1)

@@ -1,0 +1,107 @@
+"""Tests the robot. Success is judged from its true state, whatever the policy is told or believes."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import jax
+import numpy as np
+
+from subgoal.config.tasks import Disturbances
+from subgoal.core.compiling import use_cache
+from subgoal.core.rows import take
+from subgoal.core.values import Tasks
+from subgoal.envs.drive.adapter import DriveAdapter
+from subgoal.envs.drive.robot import Drive
+from subgoal.envs.episodes import Episode
+from subgoal.policy.policy import Policy
+
+HALF_BOX = 0.15
+DRIFT_SECONDS = 2.0
+"""How long an error in the pose persists."""
+FAR_AWAY = 1e6
+
+
+@dataclass(frozen=True, eq=False)
+class Boxes:
+    """Squares along the map's axes, that each robot has to itself."""
+
+    centres: np.ndarray  # robot, box, x and y
+
+    @classmethod
+    def on_plans(cls, drive: Drive, policy: Policy, tasks: Tasks, count: int, rng: np.random.Generator) -> "Boxes":
+        """At waypoints that leave the robot room on every side, and lie well away from the ends and each other."""
+        maze = drive.maze
+        centres = np.full((len(tasks.start), count, 2), FAR_AWAY, np.float32)
+        room = 2**0.5 * HALF_BOX + 2.5 * maze.radius
+        for number, (start, goal) in enumerate(zip(*tasks, strict=True) if count else ()):
+            places = rng.permutation(policy.plan_within(Tasks(start[:2], goal[:2])).waypoints)
+            for end in (start, goal):
+                places = places[np.linalg.norm(places - end[:2], axis=1) > room]
+            places = places[maze.field.least(*places.T) > room]
+            for box in range(count):
+                if len(places):
+                    centres[number, box] = places[0]
+                    places = places[np.linalg.norm(places - places[0], axis=1) > 2 * room]
+        return cls(centres)
+
+    def distance(self, places: np.ndarray) -> np.ndarray:
+        outside = np.maximum(abs(places[:, None] - self.centres) - HALF_BOX, 0)
+        return np.linalg.norm(outside, axis=-1).min(1, initial=np.inf)
+
+    def cast(self, places: np.ndarray, cos: np.ndarray, sin: np.ndarray) -> np.ndarray:
+        """Distances by robot and ray."""
+        way = np.stack([cos.T, sin.T], -1)[:, :, None] + 1e-12
+        middle = (self.centres - places[:, None])[:, None] / way
+        half = HALF_BOX / abs(way)
+        enter, leave = (middle - half).max(-1), (middle + half).min(-1)
+        return np.where((enter <= leave) & (leave > 0), enter, np.inf).min(-1, initial=np.inf)
+
+
+class Trial:
+    def __init__(self, drive: Drive) -> None:
+        use_cache()
+        self.drive = drive
+        self.adapter = DriveAdapter(drive)
+        self._move = jax.jit(drive.move)
+        self._scan = jax.jit(lambda state: drive.scan(state, drive.maze.map.walls))
+
+    def __call__(self, policy: Policy, tasks: Tasks, limits: np.ndarray, disturbances: Disturbances) -> list[Episode]:
+        drive = self.drive
+        count = len(limits)
+        rng = np.random.default_rng(0)
+        boxes = Boxes.on_plans(drive, policy, tasks, disturbances.boxes, rng)
+        controller = policy.follower(count)
+        state = np.pad(tasks.start, ((0, 0), (0, 2)))
+        goal = drive.maze.map.outward(tasks.goal)
+        outcomes = np.full(count, "moving", object)
+        steps = np.zeros(count, int)
+        states = [tasks.start]
+        commands = deque(np.zeros((disturbances.delay, count, 2), np.float32))
+        kept = np.exp(-drive.settings.period / DRIFT_SECONDS)
+        error = rng.standard_normal((count, 2))
+        while (active := outcomes == "moving").any():
+            error = kept * error + (1 - kept**2) ** 0.5 * rng.standard_normal((count, 2))
+            observed = self._observed(state, error * disturbances.pose_error / 2**0.5, boxes)
+            commands.append(controller.act(self.adapter.encode(observed, observed[:, :3], goal), active))
+            outcomes[active & (steps >= limits)] = "timeout"
+            given_up = active & np.isin(controller.status, ("no_route", "stuck"))
+            outcomes[given_up] = controller.status[given_up]
+            active = outcomes == "moving"
+            noise = rng.standard_normal((count, 2), np.float32)
+            moved, contact = map(np.asarray, self._move(state, commands.popleft(), noise))
+            contact = contact | (boxes.distance(moved[:, :2]) <= drive.maze.radius)
+            state = np.where(active[:, None], moved, state)
+            outcomes[active & drive.arrived(state, tasks.goal)] = "arrived"
+            outcomes[active & contact] = "contact"
+            steps += active
+            states.append(state[:, :3])
+        paths = np.stack(states, 1)
+        return [Episode(*take(tasks, i), paths[i, : steps[i] + 1].copy(), outcomes[i]) for i in range(count)]
+
+    def _observed(self, state: np.ndarray, error: np.ndarray, boxes: Boxes) -> np.ndarray:
+        drive = self.drive
+        ranges = np.asarray(self._scan(state))
+        if boxes.centres.size:
+            ranges = np.minimum(ranges, drive.by_sector(boxes.cast(state[:, :2], *drive.directions(state))))
+        told = drive.maze.map.outward(state + np.pad(error, ((0, 0), (0, 3))))
+        return self.adapter.fenced(np.concatenate([told, ranges], 1))

@@ -1,0 +1,45 @@
+"""The episodes of a test."""
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Episode:
+    start: np.ndarray
+    goal: np.ndarray
+    states: np.ndarray
+    """The pose at the start and after every step."""
+    outcome: str
+    """One of arrived, contact, timeout, no_route and stuck; elsewhere arrived, failed (or fell) and timeout."""
+    final_success: bool | None = None
+    """Whether a Gymnasium environment reported success at the last step."""
+    total_reward: float | None = None
+    mastered: bool | None = None
+    """The walker's success, which goes by its reward."""
+    seed: int | None = None
+    """Of what tells its task from others with the same start and goal."""
+
+    @property
+    def task(self) -> int:
+        return task_id(self.start, self.goal, self.seed)
+
+    @property
+    def success(self) -> bool:
+        return self.outcome == "arrived" if self.mastered is None else self.mastered
+
+
+def task_id(start: np.ndarray, goal: np.ndarray, seed: int | None = None) -> int:
+    """A number that is the same for the same task, and never 0."""
+    numbers = np.concatenate([start, goal, [seed or 0]], dtype=float).round(6) + 0.0  # −0 has other bytes
+    return int.from_bytes(hashlib.blake2b(numbers.tobytes(), digest_size=7).digest()) + 1
+
+
+def success_rate(episodes: list[Episode]) -> float:
+    return float(np.mean([episode.success for episode in episodes]))
+
+
+def mean_return(episodes: list[Episode]) -> float:
+    return float(np.mean([episode.total_reward or 0 for episode in episodes]))

@@ -1,0 +1,95 @@
+"""Translates an environment's values by what was measured of it. A policy needs this and no simulator."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from subgoal.core.plans import Controller
+from subgoal.core.space import Space, numbers
+from subgoal.core.values import Observation, Tasks
+from subgoal.core.world import CollisionQuery, NoMap, World
+from subgoal.envs.gym.measures import Measures
+from subgoal.envs.surroundings import Arrays, Manifest, Surroundings
+
+WIDEST_SENSE = 5.0
+
+
+def scaled(action: np.ndarray, low: np.ndarray, high: np.ndarray, share: float) -> np.ndarray:
+    """The environment's action for one between −1 and 1. A share shrinks the range towards its middle."""
+    return np.clip((low + high) / 2 + share * action * (high - low) / 2, low, high)
+
+
+@dataclass(eq=False)
+class GymAdapter:
+    measures: Measures
+
+    def __post_init__(self) -> None:
+        given = self.measures
+        low = np.array(self.measures.context_low, np.float32)
+        half = np.array(given.extent, np.float32) / 2
+        wraps = np.array(given.wraps)
+        names = tuple(f"goal[{number}]" for number in given.kept)
+        self._goals = Space(names, -half, half, wraps, np.array(given.step, np.float32), ~wraps, bounded=False)
+        self.space = self._goals.with_context([f"context[{n}]" for n in range(len(low))], low, given.context_high)
+        self._ignored = np.setdiff1d(np.arange(given.goal_size), given.kept)
+        self._centre = np.array(given.sense_centre)
+        self._scale = np.array(given.sense_scale)
+        self._bounds = np.array(given.action_low), np.array(given.action_high)
+        self._observed = len(self._centre) - len(self._ignored)
+
+    def world(self, query: CollisionQuery) -> World:
+        given = self.measures
+        return World(self.space, len(given.sense_scale), len(given.action_low), given.tolerance, query, given.pace)
+
+    def encode(self, observation: np.ndarray, achieved: np.ndarray, desired: np.ndarray) -> Observation:
+        observed = observation[..., : self._observed]
+        context = observation[..., self._observed :].astype(np.float32)
+        senses = (np.concatenate([observed, achieved[..., self._ignored]], -1) - self._centre) / self._scale
+        senses = senses.clip(-WIDEST_SENSE, WIDEST_SENSE).astype(np.float32)
+        pose = self.pose(achieved)
+        goal = self.pose(desired, self.measures.aim)
+        return Observation(np.concatenate([pose, context], -1), senses, np.concatenate([goal, context], -1))
+
+    def pose(self, goals: np.ndarray, shift: ArrayLike = 0.0) -> np.ndarray:
+        return self._goals.confine(goals[..., self.measures.kept] - self.measures.origin + shift).astype(np.float32)
+
+    def start_of(self, observation: np.ndarray, achieved: np.ndarray) -> np.ndarray:
+        """What a user gives as a start: the achieved goal, and then any context."""
+        return np.concatenate([achieved, observation[..., self._observed :]], -1)
+
+    def actions(self, actions: np.ndarray) -> np.ndarray:
+        return scaled(actions, *self._bounds, self.measures.action_share)
+
+    def read(self, observation: Mapping[str, ArrayLike]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        goal_size = self.measures.goal_size
+        context = len(self.measures.context_low)
+        sizes = {"observation": self._observed, "achieved_goal": goal_size, "desired_goal": goal_size}
+        observed, achieved, desired = (numbers(key, observation[key], size) for key, size in sizes.items())
+        observed = np.append(observed, numbers("context", observation["context"], context) if context else [])
+        return observed[None], achieved[None], desired[None]
+
+    def command(self, action: np.ndarray) -> np.ndarray:
+        return action.clip(*self._bounds).astype(self.measures.action_type).reshape(self.measures.action_shape)
+
+    def controller(self, follower: Controller) -> Controller:
+        return follower
+
+    def task(self, start: ArrayLike, goal: ArrayLike) -> Tasks:
+        size = self.measures.goal_size
+        context = len(self.measures.context_low)
+        given = numbers("start, with its context after it," if context else "start", start, size + context)
+        observed = np.append(np.zeros(self._observed), given[size:])
+        pose, _, aim = self.encode(observed, given[:size], numbers("goal", goal, size))
+        return Tasks(pose, aim)
+
+    def outward(self, poses: np.ndarray, goal: ArrayLike) -> np.ndarray:
+        goals = np.tile(np.array(goal, float).ravel(), (len(poses), 1))
+        goals[:, self.measures.kept] = poses[:, : self._goals.size] + np.array(self.measures.origin)
+        return goals
+
+
+def gym_surroundings(manifest: Manifest, arrays: Arrays) -> Surroundings:
+    adapter = GymAdapter(manifest.measures)
+    return Surroundings(adapter.world(NoMap()), adapter)

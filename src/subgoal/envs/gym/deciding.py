@@ -1,0 +1,91 @@
+"""Checks and measures an environment, and decides the settings that follow from that."""
+
+from dataclasses import asdict
+
+import numpy as np
+
+from subgoal.config import Config
+from subgoal.config.changes import Changes, dotted, nested, overlaid
+from subgoal.config.parts import LandmarkPlannerSettings
+from subgoal.envs.family import Report, Source
+from subgoal.envs.gym.contract import examine
+from subgoal.envs.gym.maker import Maker
+from subgoal.envs.gym.measure import describe, measure
+from subgoal.envs.gym.measures import Measures
+from subgoal.envs.gym.subject import USUAL_STEP_LIMIT, Subject
+from subgoal.errors import InputError, SimulatorError
+
+TRIAL_STEPS = 2400
+MEASURING_STREAM = 4
+SEEKING_ENTROPY = 0.1
+TWINS = {
+    "gym.goal_scale": ("gym.tolerance",),
+    "gym.instances": ("curriculum.robots", "baseline.robots"),
+    "gym.patience": ("subtask.patience",),
+    "gym.landmarks": ("planner.spacing",),
+}
+"""Settings that say the same thing in two ways."""
+
+
+def measured(config: Config, source: Source, report: Report) -> tuple[Config, Measures, Subject]:
+    """Returns the settings in force first. Raises InputError if the environment cannot be trained on."""
+    config = _without_twins(config)
+    rng = np.random.default_rng([config.seed, MEASURING_STREAM])
+    subject = Subject(Maker.of(source, config), config.success_key)
+    try:
+        steps = int(np.clip(config.steps // 20, 20, TRIAL_STEPS))
+        findings = examine(subject, report, steps, subject.step_limit or USUAL_STEP_LIMIT, rng)
+        measures = measure(subject, findings, config, rng)
+    except (InputError, SimulatorError) as error:
+        subject.copies.close()
+        raise InputError(str(error)) from error
+    follow = _following(config, measures)
+    report.notes += describe(measures)
+    given = dotted(asdict(config))
+    report.notes += [
+        f"So {name} is {value:.3g}  (--{name})" if isinstance(value, float) else f"So {name} is {value}  (--{name})"
+        for name, value in follow.items()
+        if value != given[name]
+    ]
+    return in_force(config, measures), measures, subject
+
+
+def in_force(config: Config, measures: Measures) -> Config:
+    decided = _following(config, measures) | {
+        "gym.object_goal": measures.object_goal,
+        "gym.action_share": measures.action_share,
+        "gym.patience": measures.patience,
+        "gym.step_limit": measures.step_limit,
+        "gym.instances": measures.instances,
+        "subtask.patience": measures.patience,
+        "planner.spacing": measures.spacing,
+        "curriculum.robots": measures.instances,
+        "baseline.robots": measures.instances,
+    }
+    given = dotted(asdict(config))
+    return overlaid(config, nested({name: value for name, value in decided.items() if name in given}))
+
+
+def _following(config: Config, measures: Measures) -> Changes:
+    """The method's defaults that a measure changes. What the user gave stays."""
+    changes: Changes = {}
+    if isinstance(config.planner, LandmarkPlannerSettings):
+        changes["planner.reach"] = max(config.planner.reach, 3 * measures.spacing)
+    if measures.action_share < 1:  # a robot whose actions had to be tamed falls when it lunges for a waypoint
+        changes["subtask.passing"] = 1.5 * config.subtask.passing
+    if measures.object_goal:  # the agent stays noisy, to find it
+        changes["agent.entropy"] = max(config.agent.entropy, SEEKING_ENTROPY)
+        if config.agent.view in ("located", "both"):  # the object's place seldom changes, and so would name the episode
+            changes["agent.view"] = "local"
+    return {name: value for name, value in changes.items() if name not in config.changed}
+
+
+def _without_twins(config: Config) -> Config:
+    """One that the user gave takes the place of its twin's default. Two must agree."""
+    values = dotted(asdict(config))
+    for name, twins in TWINS.items():
+        for twin in set(twins) & set(config.changed):
+            if name in config.changed and values[name] != values[twin]:
+                raise InputError(f"{name} and {twin} say the same thing in two ways; give only one")
+            config = overlaid(config, nested({name: None})) if name not in config.changed else config
+    return config

@@ -1,0 +1,190 @@
+"""A Gymnasium environment as a run's environment."""
+
+import math
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from subgoal.config import Config
+from subgoal.core.values import Results, Tasks
+from subgoal.core.world import CollisionQuery, NoMap
+from subgoal.envs.episodes import Episode, mean_return
+from subgoal.envs.family import EvalOptions, Exported, History, Report, Source, Stored
+from subgoal.envs.gym.adapter import GymAdapter, gym_surroundings
+from subgoal.envs.gym.contract import examine
+from subgoal.envs.gym.identity import can_be_copied, difference, identity_of
+from subgoal.envs.gym.maker import Maker
+from subgoal.envs.gym.measures import Measures
+from subgoal.envs.gym.simulator import GymSimulator
+from subgoal.envs.gym.subject import Subject
+from subgoal.envs.gym.video import record
+from subgoal.envs.surroundings import Surroundings
+from subgoal.errors import InputError
+from subgoal.maps.maze import Maze
+from subgoal.policy.policy import Policy
+
+
+class Chart(NamedTuple):
+    """A map of the environment."""
+
+    maze: Maze
+    query: CollisionQuery
+    surroundings: Callable[..., Surroundings]
+
+
+class GymEnvironment:
+    """It makes a copy only when asked for its simulator, so a policy loads without one."""
+
+    def __init__(self, config: Config, measures: Measures, source: Source | None, chart: Chart | None = None) -> None:
+        self.config = config
+        self.measures = measures
+        self.adapter = GymAdapter(measures)
+        self.world = self.adapter.world(chart.query if chart else NoMap())
+        self.maze = chart.maze if chart else None
+        self.first_steps = measures.env_steps
+        self.goal_size = self.adapter.space.size
+        self.coordinates = tuple(f"goal[{number}]" for number in range(measures.goal_size))
+        self.step_limit = measures.step_limit
+        self._source = source
+        self._surroundings = chart.surroundings if chart else gym_surroundings
+        self._open = ExitStack()
+
+    def adopt(self, subject: Subject) -> Self:
+        """Goes on with the copy that was measured."""
+        self._open.callback(subject.copies.close)
+        self.simulator = self._simulator_of(subject, self.measures.instances)
+        return self
+
+    @cached_property
+    def make(self) -> Maker:
+        task = self.config.task
+        if self._source is None and ":" in task:
+            raise InputError(f"this run trained on your own code, {task}; name it again with --env (env= in Python)")
+        return Maker.of(self._source or task, self.config)
+
+    @cached_property
+    def subject(self) -> Subject:
+        subject = Subject(self.make, self.config.success_key)
+        self._open.callback(subject.copies.close)
+        if self.measures.success_keys is not None:
+            subject.trusted = self.measures.success_keys
+        (first,) = subject.copies.run([(0, 0)])
+        sizes = (
+            len(first.observation) + len(first.desired),
+            len(first.desired),
+            *(ends.tolist() for ends in subject.bounds),
+        )
+        known = self.measures
+        if sizes != (
+            len(known.sense_scale) + self.world.space.size,
+            known.goal_size,
+            known.action_low,
+            known.action_high,
+        ):
+            raise InputError("this environment's spaces differ from those that the run trained on")
+        if fault := self._difference(subject):
+            raise InputError(
+                f"this is not the environment that the run trained on, {self.config.task}: {fault}. "
+                "To score the run on another, use 'subgoal eval --test-env' (test_env= in Python)"
+            )
+        return subject
+
+    @cached_property
+    def simulator(self) -> GymSimulator:
+        copied = self.measures.instances > 1 and can_be_copied(self.subject)
+        return self._simulator_of(self.subject, self.measures.instances if copied else 1)
+
+    @cached_property
+    def example(self) -> Tasks:
+        """Of the first test tasks, the one whose ends lie furthest apart."""
+        raw = self.simulator.resets(self._seeds(min(self.config.gym.test_tasks, 16)))
+        seen = self.adapter.encode(*raw[:3])
+        furthest = self.world.space.distance(seen.pose, seen.goal).argmax()
+        return Tasks(self.adapter.start_of(raw.observation, raw.achieved)[furthest], raw.desired[furthest])
+
+    def test(self, policy: Policy, test: EvalOptions) -> list[Episode]:
+        simulator = self._elsewhere(test.test_env).simulator if test.test_env else self.simulator
+        return simulator.play(policy, self._seeds(test.episodes or self.config.gym.test_tasks), whole=True)
+
+    def score(self, policy: Policy, final: bool) -> list[Episode]:
+        """Episodes stop at their first success."""
+        count = self.config.gym.test_tasks
+        return self.simulator.play(policy, self._seeds(count if final else math.ceil(count / 5)), whole=False)
+
+    def summary(self, episodes: list[Episode], final: bool) -> Results:
+        return {
+            "final_success_rate": float(np.mean([bool(episode.final_success) for episode in episodes])),
+            "mean_return": mean_return(episodes),
+        }
+
+    def training_tasks(self) -> Iterable[int]:
+        return self.simulator.met
+
+    def why_blocked(self, end: str, place: np.ndarray) -> str:
+        return f"the {end} ({', '.join(f'{value:g}' for value in place)}) is inside a wall or too near one"
+
+    def to_store(self) -> Stored:
+        """With the tolerance as the success flag has corrected it."""
+        measures = self.measures.model_dump() | {"tolerance": self.world.tolerance}
+        return Stored(self.maze.map if self.maze else None, measures)
+
+    def draw(self, policy: Policy, history: History, folder: Path) -> list[Path]:
+        from subgoal.envs.gym.pictures import Scene, draw_goals
+
+        episodes = self.simulator.play(policy, self._seeds(min(self.config.gym.test_tasks, 4)), whole=False)
+        visited = self.adapter.outward(history.visited, episodes[0].goal)
+        landmarks = self.adapter.outward(history.landmarks, episodes[0].goal)
+        return draw_goals(Scene(self.measures.kept[:2], visited, landmarks), policy, episodes, history.trees, folder)
+
+    def film(self, policy: Policy, path: Path) -> None:
+        self.close()  # the simulator may allow only one copy at a time
+        record(self.make, policy, self.config.seed_of_test(0), self.step_limit, path)
+
+    def exported(self) -> Exported:
+        if self.world.space.context.any():
+            raise InputError(f"export does not take tasks that have a context, as {self.config.task} does")
+        manifest = {"measures": self.measures.model_dump(exclude={"identity"}), "body": "point"}
+        return Exported(self.subject.env, self._surroundings, manifest, pose_apart=True)
+
+    def close(self) -> None:
+        self._open.close()
+
+    def _seeds(self, count: int) -> list[int]:
+        return [self.config.seed_of_test(number) for number in range(count)]
+
+    def _simulator_of(self, subject: Subject, copies: int) -> GymSimulator:
+        simulator = GymSimulator(subject, self.adapter, self.world, self.config.gym, self.config.seed, copies)
+        self._open.callback(simulator.pool.close)
+        return simulator
+
+    def _difference(self, subject: Subject) -> str | None:
+        """A run of format 1 knows its environment by name alone, and one that a nameless function made not at all."""
+        if self.measures.identity:
+            return difference(subject, self.measures.identity)
+        env = subject.env.unwrapped
+        function = getattr(self._source, "func", self._source)
+        names = {
+            type(env).__name__,
+            env.spec and env.spec.id,
+            getattr(function, "__name__", str(function).rpartition(":")[2]),
+        }
+        known = {self.config.task.rpartition(":")[2].rpartition(".")[2], self.measures.env_id}
+        return None if self._source is None or (names & known) - {None} or "<lambda>" in known else "its name differs"
+
+    def _elsewhere(self, source: Source) -> "GymEnvironment":
+        """Another environment with the same spaces, which keeps its own arguments, step limit and flag of success."""
+        config = replace(self.config, env_kwargs="{}", gym=replace(self.config.gym, step_limit=None))
+        subject = Subject(Maker.of(source, config), config.success_key)
+        with closing(subject.copies):
+            limit = subject.step_limit or self.step_limit
+            findings = examine(subject, Report(), 200, limit, np.random.default_rng(0))
+            own = {name: getattr(findings, name) for name in ("flagged", "best_reward", "reward_gap")}
+            own |= {"step_limit": limit, "success_keys": subject.trusted, "identity": identity_of(subject, 1)}
+        other = GymEnvironment(config, self.measures.model_copy(update=own), source)
+        self._open.callback(other.close)
+        return other

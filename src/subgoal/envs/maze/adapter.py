@@ -1,0 +1,68 @@
+"""How a policy reads a maze's observations."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from subgoal.core.plans import Controller
+from subgoal.core.space import AnyArray
+from subgoal.core.values import Observation, Tasks
+from subgoal.envs.surroundings import Arrays, Manifest, Surroundings, stored_maze
+from subgoal.errors import InputError
+from subgoal.maps.maze import Maze
+
+
+def centred(ranges: AnyArray) -> AnyArray:
+    """Range readings as network input."""
+    return 3 * ranges - 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class MazeAdapter:
+    maze: Maze
+
+    def read(self, observation: Mapping[str, ArrayLike]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Also shortens the readings that pass into a keep-out area, so that the agent takes it for a wall."""
+        maze, size, rays = self.maze, self.maze.space.size, self.maze.settings.rays
+        observed = np.array(observation["observation"], float)
+        desired = observation["desired_goal"]
+        if observed.ndim != 1 or len(observed) < size or (rays and len(observed) != size + rays):
+            raise InputError(f"expected a pose of {size} numbers and {rays} range readings, not shape {observed.shape}")
+        pose = self.task(observed[:size], desired).start
+        if (pose < maze.space.low).any() or (pose > maze.space.high).any():
+            raise InputError(f"the pose {observed[:size].tolist()} is off the map")
+        observed = observed[None, : size + rays]
+        if maze.map.has_keepout:
+            observed[:, size:] = np.minimum(observed[:, size:], maze.sense(pose[None], maze.map.blocked))
+        return observed, observed[:, :size], np.array(desired, float)[None]
+
+    def encode(self, observation: AnyArray, achieved: AnyArray, desired: AnyArray) -> Observation:
+        size = self.maze.space.size
+        ranges = observation[..., size:].astype(np.float32)
+        return Observation(self.pose(observation[..., :size]), centred(ranges), self.pose(desired))
+
+    def pose(self, goals: AnyArray) -> AnyArray:
+        """A heading may be left outside ±π, since all that reads one wraps it."""
+        return self.maze.map.inward(goals).astype(np.float32)
+
+    def actions(self, actions: AnyArray) -> AnyArray:
+        return actions
+
+    def command(self, action: np.ndarray) -> np.ndarray:
+        return action
+
+    def controller(self, follower: Controller) -> Controller:
+        return follower
+
+    def task(self, start: ArrayLike, goal: ArrayLike) -> Tasks:
+        return Tasks(self.maze.checked("start", start), self.maze.checked("goal", goal))
+
+    def outward(self, poses: np.ndarray, goal: ArrayLike) -> np.ndarray:
+        return self.maze.map.outward(poses)
+
+
+def maze_surroundings(manifest: Manifest, arrays: Arrays) -> Surroundings:
+    maze = stored_maze(manifest, arrays)
+    return Surroundings(maze.world if manifest.config.collision_query else maze.world.unmapped(), MazeAdapter(maze))

@@ -1,0 +1,42 @@
+"""A store of the latest rows, for transitions and for attempts."""
+
+from typing import Generic, NamedTuple
+
+import numpy as np
+
+from subgoal.core.rows import Rows, join
+
+
+class Replay(NamedTuple, Generic[Rows]):
+    """A ring. The oldest rows go first, so those that follow a stored row are always still there."""
+
+    rows: Rows
+    added: int
+
+    @property
+    def room(self) -> int:
+        return len(self.rows[0])
+
+    @property
+    def size(self) -> int:
+        return min(self.added, self.room)
+
+    def add(self, new: Rows, capacity: int) -> "Replay[Rows]":
+        """Writes in place where it can. Room doubles up to `capacity`, so a short run stays small."""
+        rows = self.rows
+        added = self.added + len(new[0])
+        if self.room < min(added, capacity):
+            more = min(max(added, 2 * self.room), capacity) - self.room
+            rows = join([rows, type(rows)(*(np.zeros((more, *column.shape[1:]), column.dtype) for column in rows))])
+        slots = np.arange(self.added, added) % capacity
+        for column, values in zip(rows, new, strict=True):
+            column[slots[-capacity:]] = values[-capacity:]
+        return Replay(rows, added)
+
+    def draw(self, shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
+        """Slots of stored rows, uniformly."""
+        return rng.integers(self.size, size=shape)
+
+    def latest(self, count: int) -> np.ndarray:
+        """Slots of the newest rows, oldest first."""
+        return np.arange(self.added - min(count, self.size), self.added) % max(self.room, 1)

@@ -1,1 +1,0 @@
-"""Losses and updates, in JAX, for the agent, the cost models and the planners."""

@@ -1,0 +1,1 @@
+"""Losses and updates, in JAX, for the agents, the cost models and the planners."""

@@ -1,0 +1,170 @@
+"""Goal-conditioned soft actor-critic (Eq. 1–4), with hindsight."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+
+from subgoal.config.parts import AgentSettings, SubtaskSettings
+from subgoal.core.networks import MLP, gaussian, mlp
+from subgoal.core.rows import take
+from subgoal.core.space import AnyArray
+from subgoal.core.values import Metrics, Transitions
+from subgoal.core.world import World
+from subgoal.experience.replay import Replay
+from subgoal.experience.rollout import Explorer, no_experience
+from subgoal.learning.agents.agent import UPDATES_PER_CALL, AgentState, Sampler
+from subgoal.learning.batches import Batch
+from subgoal.learning.device import placed, resident
+from subgoal.learning.optim import Learner, descend, learner, on_host
+from subgoal.policy.actor import Actor, act, sampling, view_size
+
+Critics = tuple[MLP, ...]
+Value = Callable[[Critics, jax.Array, jax.Array, AgentSettings], jax.Array]
+
+
+class Networks(eqx.Module):
+    actor: Learner[MLP]
+    critics: Learner[Critics]
+    log_temperature: Learner[AnyArray]
+    targets: Critics
+    average_actor: MLP
+
+
+def sample_action(actor: MLP, features: jax.Array, noise: jax.Array) -> tuple[jax.Array, jax.Array]:
+    """An action from standard normal noise, and its log-density."""
+    mean, log_std = gaussian(actor, features)
+    raw = mean + jnp.exp(log_std) * noise
+    log_slope = 2 * (np.log(2) - raw - jax.nn.softplus(-2 * raw))  # of tanh; stays finite where it saturates
+    return jnp.tanh(raw), (-0.5 * noise**2 - log_std - 0.5 * np.log(2 * np.pi) - log_slope).sum(-1)
+
+
+def values(critics: Critics, features: jax.Array, action: jax.Array, settings: AgentSettings) -> jax.Array:
+    inputs = jnp.concatenate([features, action], -1)
+    return settings.value_scale * jnp.stack([critic(inputs)[..., 0] for critic in critics])
+
+
+def soft_target(networks: Networks, batch: Batch, settings: AgentSettings) -> jax.Array:
+    """The reward, plus the discounted soft value of the next state."""
+    action, log_density = sample_action(networks.actor.model, batch.next_features, batch.next_noise)
+    value = values(networks.targets, batch.next_features, action, settings).min(0)
+    value -= jnp.exp(networks.log_temperature.model) * log_density
+    value = batch.fading * value if settings.lookahead > 1 else value
+    target = batch.reward + settings.discount * jnp.where(batch.terminated, 0, value)
+    target = target.clip(-settings.value_limit, settings.value_limit) if settings.value_limit else target
+    return jnp.minimum(target, settings.task_reward) if settings.clip_values else target
+
+
+def critic_loss(critics: Critics, batch: Batch, target: jax.Array, settings: AgentSettings) -> jax.Array:
+    return ((values(critics, batch.features, batch.action, settings) - target) ** 2).mean()
+
+
+def actor_loss(
+    actor: MLP,
+    networks: Networks,
+    features: jax.Array,
+    noise: jax.Array,
+    settings: AgentSettings,
+    value: Value = values,
+) -> jax.Array:
+    action, log_density = sample_action(actor, features, noise)
+    worth = value(networks.critics.model, features, action, settings).min(0)
+    return (jnp.exp(networks.log_temperature.model) * log_density - worth).mean()
+
+
+def temperature_loss(log_temperature: jax.Array, log_density: jax.Array, entropy: float) -> jax.Array:
+    return log_temperature * (-log_density.mean() - entropy)
+
+
+def update_critics(
+    networks: Networks, batch: Batch, rate: AnyArray, settings: AgentSettings
+) -> tuple[Networks, jax.Array]:
+    critics, loss = descend(
+        networks.critics, rate, critic_loss, batch, soft_target(networks, batch, settings), settings
+    )
+    targets = optax.incremental_update(critics.model, networks.targets, settings.target_rate)
+    return Networks(networks.actor, critics, networks.log_temperature, targets, networks.average_actor), loss
+
+
+def update_actor(
+    networks: Networks, batch: Batch, rate: AnyArray, settings: AgentSettings, value: Value = values
+) -> Networks:
+    noise = batch.next_noise[::-1]  # as good as fresh: it pairs each row with another row's noise
+    log_density = sample_action(networks.actor.model, batch.features, noise)[1]
+    actor, _ = descend(networks.actor, rate, actor_loss, networks, batch.features, noise, settings, value)
+    entropy = settings.entropy * noise.shape[-1]
+    log_temperature, _ = descend(networks.log_temperature, rate, temperature_loss, log_density, entropy)
+    average = optax.incremental_update(actor.model, networks.average_actor, settings.average_rate)
+    return Networks(actor, networks.critics, log_temperature, networks.targets, average)
+
+
+def cycles(
+    critic_step: Callable[..., tuple[Networks, jax.Array]],
+    actor_step: Callable[..., Networks],
+    networks: Networks,
+    batches: Batch,
+    rate: AnyArray,
+    settings: AgentSettings,
+) -> tuple[Networks, jax.Array]:
+    """The batches' first axes are actor updates, and the critic updates before each."""
+
+    def cycle(networks: Networks, batches: Batch) -> tuple[Networks, jax.Array]:
+        networks, losses = jax.lax.scan(partial(critic_step, rate=rate, settings=settings), networks, batches)
+        return actor_step(networks, take(batches, -1), rate, settings), losses
+
+    networks, losses = jax.lax.scan(cycle, networks, batches)
+    return networks, losses.mean()
+
+
+update = eqx.filter_jit(partial(cycles, update_critics, update_actor))
+
+
+@dataclass(eq=False)
+class SAC:
+    settings: AgentSettings
+    subtask: SubtaskSettings
+    world: World
+    update: Callable[..., tuple[Networks, jax.Array]] = field(default_factory=lambda: update)
+
+    def __post_init__(self) -> None:
+        self.sampler = Sampler(self.settings, self.subtask, self.world)
+        self._act = placed(partial(act, self.settings, self.world))
+
+    def init(self, rng: np.random.Generator, critics: Critics = ()) -> AgentState:
+        settings, world = self.settings, self.world
+        actor = Actor.init(settings, world, rng)
+        critics = critics or tuple(
+            mlp(view_size(settings, world) + world.actions, settings.width, 1, rng) for _ in range(2)
+        )
+        log_temperature = np.array(np.log(settings.temperature), np.float32)
+        networks = Networks(learner(actor), learner(critics), learner(log_temperature), critics, actor)
+        return AgentState(networks, Replay(no_experience(world)[0], 0), 0)
+
+    def explorer(self, state: AgentState, rng: np.random.Generator) -> Explorer:
+        return sampling(partial(self._act, resident(on_host(state.networks.actor.model))), self.world, rng)
+
+    def weights(self, state: AgentState) -> MLP:
+        return on_host(state.networks.average_actor)
+
+    def improve(
+        self, state: AgentState, transitions: Transitions, decay: float, rng: np.random.Generator
+    ) -> tuple[AgentState, Metrics]:
+        rate = np.array(decay * self.settings.learning_rate, np.float32)
+        losses = []
+
+        def learn(networks: Networks, batches: Batch) -> Networks:
+            jax.block_until_ready(networks)  # drawing overlaps one call, and no more batches than that pile up
+            networks, loss = self.update(networks, batches, rate, self.settings)
+            losses.append(loss)
+            return networks
+
+        state = self.sampler.train(state, transitions, (UPDATES_PER_CALL, self.settings.actor_every), learn, rng)
+        metrics = {"temperature": float(np.exp(state.networks.log_temperature.model))}
+        if losses:
+            metrics["critic_loss"] = float(np.mean(losses))
+        return state, metrics

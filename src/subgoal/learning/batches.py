@@ -1,0 +1,86 @@
+"""From stored steps to the agent's batches: hindsight, rewards and network inputs, for NumPy and JAX alike."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from subgoal.config.parts import AgentSettings, SubtaskSettings
+from subgoal.core.rows import take
+from subgoal.core.space import AnyArray, namespace
+from subgoal.core.values import Transitions
+from subgoal.core.world import World
+from subgoal.experience.replay import Replay
+from subgoal.policy.actor import view
+
+
+class Draws(NamedTuple):
+    """All the chance in a batch. The host draws it, so a seed picks the same steps on any device."""
+
+    slots: np.ndarray
+    ahead: np.ndarray  # rows from each step to the one whose end may replace its waypoint
+    hindsight: np.ndarray
+    noise: np.ndarray
+
+    @classmethod
+    def of(
+        cls, replay: Replay[Transitions], shape: tuple[int, ...], share: float, span: int, rng: np.random.Generator
+    ) -> "Draws":
+        slots = replay.draw(shape, rng)
+        ahead = rng.integers(np.minimum(replay.rows.later.take(slots) + 1, span))
+        hindsight = rng.random((*shape, 1)) < share
+        return cls(slots, ahead, hindsight, rng.standard_normal((*shape, replay.rows.action.shape[1]), np.float32))
+
+
+class Batch(NamedTuple):
+    """What an agent learns from. A critic's target is reward + discount · fading · value, unless terminated."""
+
+    features: AnyArray
+    action: AnyArray
+    reward: AnyArray
+    next_features: AnyArray
+    terminated: AnyArray  # by arrival or failure; a time-out says nothing about the state, so it is bootstrapped
+    next_noise: AnyArray
+    fading: AnyArray  # the discount over the steps that `reward` covers beyond the first
+
+
+def arrival_radius(settings: AgentSettings, subtask: SubtaskSettings, world: World) -> float:
+    """It shrinks during a run if the simulator corrects its tolerance."""
+    return min(settings.precision * subtask.arrival * world.tolerance, settings.widest)
+
+
+def rewards(
+    settings: AgentSettings, world: World, rows: Transitions, waypoint: AnyArray, radius: float
+) -> tuple[AnyArray, AnyArray]:
+    """What each step earns on the way to a waypoint (Eq. 6), and whether it ends the sub-task for good."""
+    distance = world.space.distance(rows.next_pose, waypoint)
+    arrived = (distance <= radius) & ~rows.contact
+    reward = settings.step_reward + settings.contact_reward * rows.contact
+    reward += settings.task_reward * rows.worth * arrived + settings.own_reward * rows.penalty
+    reward += settings.progress_reward * world.pace * (world.space.distance(rows.pose, waypoint) - distance)
+    reward -= settings.effort_cost * (rows.action**2).mean(-1)
+    return reward.astype(np.float32), rows.failed | (arrived & settings.stop_at_waypoint)
+
+
+def assemble(settings: AgentSettings, world: World, stored: Transitions, draws: Draws, radius: float) -> Batch:
+    """Takes the drawn steps, swaps some waypoints for poses reached soon after, and pays `lookahead` rewards."""
+    xp = namespace(stored.pose)
+    slots, ahead, hindsight, noise = draws
+    unsensed = stored._replace(senses=stored.later, next_senses=stored.later)  # cheaper to take
+    rows = take(unsensed, slots)
+    waypoint = xp.where(hindsight, stored.next_pose.take(slots + ahead, 0, mode="wrap"), rows.waypoint)
+    reward, terminated = rewards(settings, world, rows, waypoint, radius)
+    following = rows
+    aim = waypoint
+    last = slots
+    fading = xp.ones(slots.shape, np.float32)
+    for step in range(1, settings.lookahead):
+        goes_on = ~terminated & (rows.later >= step)
+        following = take(unsensed, last := (last + goes_on) % len(stored.pose))
+        aim = xp.where(hindsight, waypoint, following.waypoint)
+        more, ends = rewards(settings, world, following, aim, radius)
+        fading = xp.where(goes_on, settings.discount * fading, fading)
+        reward = reward + goes_on * fading * more
+        terminated = terminated | ends
+    features = view(settings, world, rows.pose, stored.senses.take(slots, 0), waypoint)
+    next_features = view(settings, world, following.next_pose, stored.next_senses.take(last, 0), aim)
+    return Batch(features, rows.action, reward, next_features, terminated, noise, fading)

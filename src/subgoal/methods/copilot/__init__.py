@@ -1,0 +1,1 @@
+"""CO-PILOT, and its curricula."""

@@ -1,0 +1,110 @@
+"""CO-PILOT: a planner and an agent that make each other's training data. Every preset runs this."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import equinox as eqx
+import jax
+import numpy as np
+
+from subgoal.core.plans import Cost
+from subgoal.core.trees import Tree
+from subgoal.core.values import Metrics, PlannerUpdate, Round
+from subgoal.errors import InputError
+from subgoal.experience.rollout import Robots
+from subgoal.experience.source import ExperienceSource, Rollouts
+from subgoal.learning.agents.agent import AgentState
+from subgoal.learning.agents.registry import agent_for
+from subgoal.learning.cost import CostState, OutcomeCostLearner, Recorder, StepCostLearner
+from subgoal.learning.gaussian import GaussianLearner
+from subgoal.learning.landmark import LandmarkLearner
+from subgoal.learning.own import OwnCostLearner, OwnPlannerLearner
+from subgoal.methods.copilot.bottom_up import BottomUp
+from subgoal.methods.copilot.difficulty import Difficulty
+from subgoal.methods.copilot.frontier import Frontier
+from subgoal.methods.copilot.mastery import Mastery
+from subgoal.methods.method import TrainingEnvironment
+from subgoal.policy import parts
+
+COST_LEARNERS: dict[str, Any] = {"outcome": OutcomeCostLearner, "steps": StepCostLearner, "distance": Recorder}
+PLANNER_LEARNERS: dict[str, Any] = {"landmarks": LandmarkLearner, "gaussian": GaussianLearner}
+CURRICULA: dict[str, Any] = {"mastery": Mastery, "bottom-up": BottomUp, "roaming": Frontier, "graded": Difficulty}
+
+
+class CoPilotState(eqx.Module):
+    agent: AgentState
+    cost: CostState  # with D_τ, the record of what sub-tasks cost
+    planner: Tree
+    curriculum: Tree
+    robots: Robots
+
+
+class CoPilot:
+    def __init__(self, environment: TrainingEnvironment) -> None:
+        config = self.config = environment.config
+        world = self.world = environment.world
+        simulator = environment.simulator
+        self.source: ExperienceSource = Rollouts(simulator, world, config.subtask, config.round_steps)
+        self.agent = agent_for(config.agent, config.subtask, world)
+        self.cost = COST_LEARNERS.get(config.cost.kind, OwnCostLearner)(config.cost, world)
+        self.planner = PLANNER_LEARNERS.get(config.planner.kind, OwnPlannerLearner)(config.planner, world)
+        self.curriculum = CURRICULA[config.curriculum.kind](config.curriculum, config.subtask, world, simulator)
+
+    def init(self, rng: np.random.Generator) -> CoPilotState:
+        return CoPilotState(
+            self.agent.init(rng), self.cost.init(rng), self.planner.init(rng), *self.curriculum.init(rng)
+        )
+
+    def improve(self, state: CoPilotState, now: Round, rng: np.random.Generator) -> tuple[CoPilotState, int, Metrics]:
+        """Algorithm 3: on a batch of tasks, train the planner top-down and then the agent bottom-up.
+
+        An episode of the paper's may span rounds. The curriculum gives its tasks, and α's stage, when one begins.
+        """
+        planning: Metrics = {}
+        if episode := self.curriculum.begin_round(state.curriculum, state.robots, now.last, rng):
+            state, planning = self.top_down(state, episode, now.decay, rng)
+        state, steps, acting = self.bottom_up(state, now, rng)
+        return state, steps, planning | acting
+
+    def top_down(
+        self, state: CoPilotState, tasks: PlannerUpdate, decay: float, rng: np.random.Generator
+    ) -> tuple[CoPilotState, Metrics]:
+        """Algorithm 1: layer by layer from the top, fit the time cost to D_τ and lower the trees' cost by it."""
+        cost, planner = state.cost, state.planner
+        recent = self.source.recent(state.agent.replay, cost.attempts)
+        for layer in self.planner.depths:
+            cost, fitting = self.cost.improve(cost, tasks, decay, rng)
+            planner, planning = self.planner.improve(planner, self._time_cost(cost), tasks, recent, layer, decay, rng)
+        return replace(state, cost=cost, planner=planner), fitting | planning
+
+    def bottom_up(self, state: CoPilotState, now: Round, rng: np.random.Generator) -> tuple[CoPilotState, int, Metrics]:
+        """Algorithm 2: the agent follows the trees' sub-tasks from the bottom layer up. What they cost goes to D_τ."""
+        time_cost = self._time_cost(state.cost)
+        planner = parts.planner_for(
+            self.config, self.world, self.planner.weights(state.planner), time_cost, "full", rng
+        )
+        next_sub_task = partial(self.curriculum.direct, state.curriculum, planner, time_cost, rng)
+        explorer = self.agent.explorer(state.agent, rng)
+        transitions, attempts = self.source.collect(state.robots, next_sub_task, explorer, now.steps, rng)
+        agent, metrics = self.agent.improve(state.agent, transitions, now.decay, rng)
+        state = replace(state, agent=agent, cost=self.cost.remember(state.cost, attempts))
+        steps = len(transitions.pose)
+        metrics["contact_rate"] = float(transitions.contact.sum() / max(steps, 1))
+        return state, steps, metrics | self.curriculum.metrics(state.curriculum)
+
+    def weights(self, state: CoPilotState) -> parts.Weights:
+        return parts.Weights(
+            self.agent.weights(state.agent), self.cost.weights(state.cost), self.planner.weights(state.planner)
+        )
+
+    def with_agent_of(self, state: CoPilotState, restore: Callable[[str, Tree], Tree]) -> CoPilotState:
+        """Takes the agent's networks, and not its replay, from a checkpoint."""
+        networks = restore("state.agent.networks", state.agent.networks)
+        if not eqx.tree_equal(*(jax.tree.map(np.shape, each) for each in (networks, state.agent.networks))):
+            raise InputError("the agent of --from does not fit these settings; keep its rays, sectors, view and width")
+        return replace(state, agent=replace(state.agent, networks=networks))
+
+    def _time_cost(self, state: CostState) -> Cost:
+        return parts.cost_model(self.config, self.world, self.cost.weights(state))

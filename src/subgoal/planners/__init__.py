@@ -1,1 +1,0 @@
-"""Planners and cost models as they are used. Nothing here imports JAX; `learners` trains them."""

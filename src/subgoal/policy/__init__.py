@@ -1,0 +1,1 @@
+"""Follows plans and acts. Nothing here imports JAX."""

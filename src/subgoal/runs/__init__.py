@@ -1,0 +1,1 @@
+"""A run: from settings to a config, the loop, the scores and the folder."""

@@ -1,0 +1,128 @@
+"""From a preset, a family's and a method's defaults and a user's changes to a checked config."""
+
+import json
+import os
+from dataclasses import asdict, replace
+from typing import Any
+
+from subgoal.config import Config
+from subgoal.config.changes import Changes, among, differences, dotted, overlaid
+from subgoal.config.parts import BottomUpSettings
+from subgoal.config.presets import PRESETS
+from subgoal.envs.registry import FAMILY_SETTINGS, family_of, name_of
+from subgoal.errors import InputError
+from subgoal.methods.registry import METHOD_SETTINGS, METHODS, SMOKE, method_entry
+from subgoal.runs.folder import RunFolder
+
+PARTS = "cost", "planner", "curriculum"
+"""The sections whose settings depend on their kind."""
+
+
+def configure(task: str, preset: str = "default", method: str | type = "copilot", **settings: Any) -> Config:
+    """A preset with some settings changed. Those of a section come as a dict: `agent={"width": 64}`."""
+    usual = defaults(task, preset, _name(method))
+    given = {name: _plain(name, value) for name, value in settings.items() if (name, value) != ("steps", None)}
+    base = usual if given.get("from_run") is None else _reusing(usual, RunFolder.existing(given["from_run"]).config())
+    config = overlaid(base, given)
+    _check(config, base)
+    swapped = overlaid(usual, {part: {"kind": getattr(config, part).kind} for part in PARTS})
+    changed = set(differences(config, swapped))
+    changed |= {name for name in differences(swapped, usual) if name.endswith(".kind")}
+    changed |= dotted(given).keys() & set(family_of(task).decides)
+    return replace(config, changed=tuple(sorted(changed - {"changed"})))
+
+
+def defaults(task: str, preset: str, method: str) -> Config:
+    """A baseline keeps the preset's budget, network size and updates per step."""
+    if preset not in PRESETS:
+        raise InputError(f"unknown preset {preset!r}; choose from {', '.join(PRESETS)}")
+    family = family_of(task)
+    entry = method_entry(method)
+    layers = [{"task": task, "preset": preset, "method": method}, PRESETS[preset], *family.presets.get(preset, ())]
+    if entry.settings is not None:
+        _check_baseline(task, preset, method)
+        layers.append({"baseline": asdict(entry.settings)})
+        layers.append((family.baselines or {}).get(method, {"agent": entry.agent or {}}))
+        if preset == "smoke":
+            layers.append({"baseline": {name: value for name, value in SMOKE.items() if hasattr(entry.settings, name)}})
+    return overlaid(Config(), *layers)
+
+
+def _check_baseline(task: str, preset: str, method: str) -> None:
+    family = family_of(task)
+    if method_entry(method).agent is None and not family.slides:
+        raise InputError(
+            f"{method} needs a collision query and a robot that can follow any straight line; {task} is not such"
+        )
+    if family.steers:
+        raise InputError(f"{method} does not know how to stop and turn at a goal, which {task} asks for; use copilot")
+    if preset == "paper":
+        raise InputError(f"the paper preset is CO-PILOT's; for its network, give {method} --agent.width 256")
+    if family.baselines is not None and method in METHODS.keys() - family.baselines.keys():
+        raise InputError(f"{method} is not set up for the {task}; choose from copilot, {', '.join(family.baselines)}")
+
+
+def _check(config: Config, base: Config) -> None:
+    """No setting may be given and then ignored."""
+    family = family_of(config.task)
+    entry = method_entry(config.method)
+    changed = differences(config, base)
+    for name in changed:
+        if among(name, FAMILY_SETTINGS) and not among(name, family.settings):
+            raise InputError(f"the {name} setting does not apply to {config.task}")
+        if among(name, METHOD_SETTINGS) and not among(name, entry.uses):
+            raise InputError(f"the {name.partition('.')[0]} setting does not apply to {config.method}")
+        if name in (*entry.refuses, "baseline.kind"):
+            raise InputError(f"the {name} setting does not apply to {config.method}")
+    if "maze.size" in changed and config.map:
+        raise InputError("maze.size is the side of a generated maze, and does not apply to a map")
+    if "agent.options" in changed and ":" not in config.agent.kind:
+        raise InputError("agent.options are for an agent of your own; name it with agent.kind")
+    if "curriculum.kind" in changed:
+        fitting = defaults(config.task, "default", config.method).curriculum.kind, BottomUpSettings.kind
+        if config.curriculum.kind not in fitting:
+            raise InputError(
+                f"the {config.curriculum.kind} curriculum does not fit {config.task}; use {' or '.join(fitting)}"
+            )
+    if config.agent.view == "facing" and not family.steers:
+        raise InputError("agent.view cannot be 'facing': that is for a robot that steers, such as maze-drive's")
+
+
+def _reusing(usual: Config, source: Config) -> Config:
+    """For a new map: the source's robot and agent, which learns no more, and a short run of planner updates."""
+    kept = family_of(source.task).reused
+    if not all("from_run" in method_entry(each.method).uses and ":" not in each.agent.kind for each in (usual, source)):
+        raise InputError("--from is for runs of copilot with an agent of ours")
+    if source.task != usual.task:
+        raise InputError(f"--from needs a run of the same robot, and that one is of {source.task}")
+    if not kept or source.agent.view not in ("local", "facing"):
+        raise InputError("--from needs a maze run whose agent relies on its range readings, and not on its position")
+    robot = {name: value for name, value in asdict(source).items() if name in (*kept, "agent")}
+    short: Changes = {"agent": {"updates_per_step": 0.0}, "steps": 4 * usual.round_steps, "evaluations": 2}
+    if hasattr(usual.curriculum, "lesson_every"):
+        short["curriculum"] = {"lesson_every": 1}
+    return overlaid(usual, robot, short)
+
+
+def _plain(name: str, value: Any) -> Any:
+    """As JSON would hold it. A part may also be given by its kind alone, or by the user's class."""
+    if name == "env_kwargs":
+        return _as_json(name, value)
+    if name in (*PARTS, "agent") and isinstance(value, str | type):
+        value = {"kind": value}
+    if isinstance(value, dict):
+        return {key: _as_json(key, inner) if key == "options" else _name(inner) for key, inner in value.items()}
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _name(value: Any) -> Any:
+    if isinstance(value, type) and "<locals>" in value.__qualname__:
+        raise InputError(f"{value.__name__} must be defined at the top level of a module, so that a run can name it")
+    return name_of(value) if isinstance(value, type) else value
+
+
+def _as_json(name: str, value: object) -> object:
+    try:
+        return json.dumps(value) if isinstance(value, dict) else value
+    except TypeError as error:
+        raise InputError(f"{name} are stored as JSON ({error}); pass a function or a class that holds them") from None

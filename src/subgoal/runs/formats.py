@@ -1,0 +1,35 @@
+"""Brings the config of an earlier format up to date."""
+
+import json
+from importlib.resources import files
+
+from subgoal.config.changes import WALL_CHARGES, Changes, dotted
+
+
+def from_format_1(values: Changes) -> Changes:
+    """That format left the steps to the task, and did not say which settings were the user's."""
+    flat = dotted(values)
+    usual = _defaults(flat)
+    changed = [name for name, value in flat.items() if value != usual.get(name, value)]
+    changed += [name for name in flat.keys() - usual.keys() if name.endswith(".options") and flat[name] != "{}"]
+    values = values | {"steps": values.get("steps") or usual["steps"], "changed": sorted(changed)}
+    if flat.get("gym.step_limit") == usual["gym.step_limit"]:  # it stood for the environment's own
+        values["gym"] = values["gym"] | {"step_limit": None}
+    return values
+
+
+def _defaults(flat: Changes) -> Changes:
+    """As that release had them for the run's task, preset, method and parts. They never follow today's."""
+    table = json.loads(files(__package__).joinpath("defaults_of_format_1.json").read_text("utf-8"))
+    task, preset, method = (flat.get(name) for name in ("task", "preset", "method"))
+    of_task = table.get(f"{task} {preset}") or table.get(f"gym {preset}") or table["gym default"]
+    usual = table[""] | of_task | table.get(f"{method} {preset} {task}", table.get(f"{method} {preset}", {}))
+    for part in ("cost", "planner", "curriculum"):
+        kind = flat.get(f"{part}.kind")
+        fresh = table.get(f"{part} {kind}", {})
+        if kind == usual[f"{part}.kind"]:
+            usual = fresh | usual
+        else:
+            kept = [f"{part}.{name}" for name in ("kind", *WALL_CHARGES)]
+            usual |= {name: value for name, value in fresh.items() if name not in kept or name not in usual}
+    return usual

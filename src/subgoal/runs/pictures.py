@@ -1,0 +1,27 @@
+"""Pictures of a run's last checkpoint."""
+
+from pathlib import Path
+
+import numpy as np
+
+from subgoal.core.files import writing
+from subgoal.envs.family import History
+from subgoal.runs.run import Run
+
+
+def draw(run: Run) -> list[Path]:
+    from subgoal.envs.drawing import curve, saved
+
+    folder = run.folder
+    spent = folder.spent()
+    nowhere = np.zeros((0, run.environment.world.space.size), np.float32)
+    visited = folder.restore("state.agent.replay.rows.pose", nowhere, optional=True)
+    visited = visited[: folder.restore("state.agent.replay.added", 0, optional=True)]
+    landmarks = folder.restore("weights.planner.roadmap.landmarks", nowhere, optional=True)
+    history = History(folder.trees(spent.env_steps), folder.results(), visited, landmarks)
+    with writing(folder.pictures):
+        folder.pictures.mkdir(exist_ok=True)
+        first = saved(
+            {"curve.png": curve(run.config.task, run.budget.unit, folder.metrics(spent.rounds))}, folder.pictures
+        )
+        return first + run.environment.draw(run.policy(), history, folder.pictures)

@@ -1,0 +1,87 @@
+"""A run's figures: those of a test in training, and those of an evaluation."""
+
+from collections import Counter
+
+import numpy as np
+
+from subgoal.core.plans import Mode
+from subgoal.core.trees import Tree
+from subgoal.core.values import Metrics, Results, Spent
+from subgoal.envs.episodes import Episode, success_rate
+from subgoal.envs.family import EvalOptions
+from subgoal.planning.straight import StraightPlanner
+from subgoal.policy.policy import Policy
+from subgoal.runs.run import UNRECORDED, Run
+
+TIMED_QUERIES = 20
+
+
+def curve_point(run: Run, weights: Tree, spent: Spent, play: bool) -> Metrics:
+    """A test during training. A planner network's tree for the example task is kept too."""
+    if run.budget.unit == "rounds":
+        return {}
+    if "policy" in run.entry.modes:
+        _keep_tree(run, run.policy("policy", weights), spent)
+    if not play:
+        return {}
+    episodes = run.environment.score(run.policy("full", weights), final=False)
+    return {"success_rate": success_rate(episodes), "test_tasks": len({episode.task for episode in episodes})}
+
+
+def scored(run: Run, planner: Mode, test: EvalOptions, final: bool = False) -> tuple[list[Episode], Results]:
+    policy = run.policy(planner)
+    episodes = run.environment.test(policy, test)
+    steps = [len(episode.states) - 1 for episode in episodes if episode.success]
+    tasks = {episode.task for episode in episodes}
+    met = set(run.met().tolist())
+    spent = run.folder.spent()
+    return episodes, {
+        "success_rate": success_rate(episodes),
+        **run.environment.summary(episodes, final),
+        "episodes": len(episodes),
+        "distinct_tasks": len(tasks),
+        "tasks_met_in_training": None if UNRECORDED in met else len(tasks & met),
+        "planner": planner,
+        "outcomes": dict(Counter(episode.outcome for episode in episodes).most_common()),
+        "mean_steps": float(np.mean(steps)) if steps else None,
+        "checks_per_task": policy.checks / len(episodes),
+        "query_ms": _query_ms(run, policy, episodes),
+        "env_steps": spent.env_steps,
+        "collision_checks": spent.collision_checks,
+        "train_seconds": round(spent.train_seconds, 2),
+    }
+
+
+def final_results(run: Run) -> Results:
+    environment = run.environment
+    _, results = scored(run, "full", EvalOptions(), final=True)
+    others = {mode: success_rate(environment.score(run.policy(mode), final=True)) for mode in run.entry.modes[1:]}
+    return results | {
+        "success_by_planner": {"full": results["success_rate"]} | others,
+        "example": {end: place.tolist() for end, place in environment.example._asdict().items()},
+        "rounds": run.folder.spent().rounds,
+    }
+
+
+def _keep_tree(run: Run, network: Policy, spent: Spent) -> None:
+    environment = run.environment
+    plan = network.plan_within(environment.adapter.task(*environment.example))
+    if len(plan.waypoints):
+        leaves = plan.waypoints[:-1], plan.waypoints[1:]
+        tree = {
+            "waypoints": environment.adapter.outward(plan.waypoints, environment.example.goal),
+            "depths": plan.depths,
+            "steps": network.cost.steps(*leaves),
+            "free": environment.world.clearance(*leaves) > 0,
+        }
+        run.folder.add_tree({"env_steps": spent.env_steps} | {name: part.tolist() for name, part in tree.items()})
+
+
+def _query_ms(run: Run, policy: Policy, episodes: list[Episode]) -> float | None:
+    if policy.steering and not isinstance(
+        policy.planner, StraightPlanner
+    ):  # it searches as it goes, so ask it outright
+        policy = run.policy()
+        for episode in episodes[:TIMED_QUERIES]:
+            policy.plan(episode.start, episode.goal)
+    return round(1000 * float(np.median(policy.query_seconds)), 3) if policy.query_seconds else None
