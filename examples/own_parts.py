@@ -50,10 +50,14 @@ class Inverse:
         self.space, self.actions = world.space, world.actions
 
     def init(self, rng):
-        return {"gain": np.zeros((self.space.size, self.actions))}
+        gain = np.zeros((self.space.size, self.actions))
+        return {"gain": gain, "products": gain, "squares": 1e-6 * np.eye(self.space.size)}
 
     def learn(self, state, steps, rng):
-        return {"gain": np.linalg.lstsq(self.space.offset(steps.pose, steps.next_pose), steps.action)[0]}
+        moves = self.space.offset(steps.pose, steps.next_pose)
+        squares = state["squares"] + moves.T @ moves
+        products = state["products"] + moves.T @ steps.action
+        return {"gain": np.linalg.solve(squares, products), "products": products, "squares": squares}
 
     def act(self, state, seen, noise):
         action = self.space.offset(seen.pose, self.space.completed(seen.goal, seen.pose)) @ state["gain"]

@@ -59,7 +59,8 @@ def quick(tmp_path):
     """Trains a method that learns at once and compiles nothing, for tests of what goes on round the learning."""
 
     def train(task, out="run", **settings):
-        settings = {"method": own_parts.Inverse, "preset": "smoke", "steps": 800, "gym": {"test_tasks": 20}} | settings
+        gym = {"test_tasks": 20, "action_share": 1.0}
+        settings = {"method": own_parts.Inverse, "preset": "smoke", "steps": 800, "gym": gym} | settings
         return subgoal.train(task, out=tmp_path / out, progress=False, **settings)
 
     return train

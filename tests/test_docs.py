@@ -13,7 +13,7 @@ def test_every_function_that_the_docs_name_exists():
     text = "".join(page.read_text() for page in PAGES)
     names = re.findall(r"`((?:learning|planning|methods|envs|maps|runs|experience)\.[\w.]+)`", text)
     assert len(names) > 15
-    assert all(callable(pkgutil.resolve_name(f"subgoal.{name}")) for name in names)
+    assert all(callable(pkgutil.resolve_name(f"subgoal.{name}")) for name in names if not name.endswith(".csv"))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

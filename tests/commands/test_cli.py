@@ -72,7 +72,7 @@ def test_plan_prints_one_json_object_even_without_a_route(run):
         ("eval run --trajectories missing/out.json", 2, "its folder does not exist"),
         ("train maze-blob", 2, "unknown task"),
         ("train maze-point --steps -5", 2, "steps cannot be -5"),
-        ("train maze-point --steps many", 2, "--steps: 'many'"),
+        ("train maze-point --steps many", 2, "--steps: 'many' is no int"),
         ("train maze-point --agent.discount 2", 2, "agent.discount cannot be 2"),
         ("train maze-point --preset paper --planner.clip 7", 2, "planner.clip cannot be 7"),
         ("train maze-point --bogus", 2, "--bogus"),

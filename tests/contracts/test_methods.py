@@ -57,12 +57,12 @@ def test_a_baseline_solves_an_easy_task_resumes_exactly_and_loads(method, tmp_pa
 
 @pytest.mark.parametrize("method", ["her", "ppo", "sorb", "hrl"])
 def test_a_baseline_that_acts_learns_on_a_gymnasium_environment(method, tmp_path):
-    """The losses are those of the first stage, for a method that has two."""
-    rounds = []
-    settings = {"preset": "smoke", "steps": 4800, "evaluations": 1, "agent": QUICK_AGENT, "on_metrics": rounds.append}
+    settings = {"preset": "smoke", "steps": 4800, "evaluations": 1, "agent": QUICK_AGENT, "gym": {"test_tasks": 20}}
     results = subgoal.train(toys.Field, method=method, out=tmp_path, **settings)
-    losses = [row["critic_loss"] for row in rounds if "critic_loss" in row]
-    assert min(losses[2:4] if method == "hrl" else losses[-3:]) < 0.75 * losses[0]
+    run = Run.open(tmp_path, toys.Field)
+    fresh = run.trainer.weights(run.trainer.init(stream(run.config, 0)))
+    untrained = success_rate(run.environment.score(run.policy("full", fresh), final=True))
+    assert results["success_rate"] >= untrained + 0.15
     assert (results["env_steps"], results["collision_checks"]) == (4800, 0)
     assert json.loads((tmp_path / "config.json").read_text())["method"] == method
 

@@ -4,7 +4,9 @@ import sys
 
 import pytest
 
-SCRIPT = "import jax; from subgoal.compiling import use_cache; use_cache(); print(jax.config.jax_compilation_cache_dir)"
+SCRIPT = (
+    "import jax; from subgoal.core.compiling import use_cache; use_cache(); print(jax.config.jax_compilation_cache_dir)"
+)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the cache's place is set as on Linux")

@@ -56,7 +56,7 @@ def test_a_crash_before_any_rename_loses_nothing(smoke, tmp_path, monkeypatch):
         assert not list(crashes[moment].rglob("*.partial"))
 
 
-@pytest.mark.parametrize(("size", "file"), [(100_000, "checkpoint.safetensors"), (100, "config.json")])
+@pytest.mark.parametrize(("size", "file"), [(100_000, "checkpoint.safetensors"), (100, "resolved.json")])
 def test_a_full_disk_is_named_and_spares_the_checkpoint(copy, size, file):
     with room_for(size), pytest.raises(RunError, match=f"cannot write .*{file}: File too large"):
         subgoal.resume(copy, steps=2000, progress=False)

@@ -47,4 +47,5 @@ def _one_line(box: str) -> str:
     """The cause, out of the box that tyro draws round it."""
     plain = re.sub(r"\x1b\[[\d;]*m|[│|](?=\s|$)", "", box).split("\n", 1)[-1]  # less colours, sides and title
     cause = " ".join(next((part for part in re.split(r"[─-]{5,}", plain) if part.strip()), "").split())
+    cause = re.sub(r"invalid literal for int\(\) with base 10: ('.*?').*", r"\1 is no int", cause)
     return re.sub(r"no type matching \{None\}\|(\w+) could be instantiated from \[(.*?)\].*", r"\2 is no \1", cause)

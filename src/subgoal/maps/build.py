@@ -67,7 +67,7 @@ def _check_area(config: Config, robot: Robot, body: Body, chosen: Map) -> None:
     if config.maze.landmarks == "even" and not body.length:
         most *= EVEN_SHARE
         fix = fix or " with even landmarks"
-    if chosen.free_area > round(most):
+    if chosen.free_area > np.round(most):
         unit = "free cells" if chosen.resolution == 1 and not chosen.metric else "m² of free floor"
         raise InputError(f"the map has {chosen.free_area:,.0f} {unit}; the limit for {config.task} is {most:,.0f}{fix}")
 

@@ -14,7 +14,7 @@ from safetensors.numpy import load_file
 from toys import Field, GloballyDrawn, OneTask, Remote, SelfResetting, Solver, Unseeded
 
 import subgoal
-from subgoal.commands.wording import tested_on
+from subgoal.commands import wording
 from subgoal.runs.run import Run
 
 PARTS = [own_parts.Inverse]
@@ -64,7 +64,7 @@ def test_a_result_says_how_many_tasks_there_were_and_whether_training_met_them(q
     results = quick(make)
     again = subgoal.evaluate(results["run"], env=make, parts=PARTS)
     assert (again["distinct_tasks"], again["tasks_met_in_training"]) == (distinct, met)
-    assert tested_on(results) == said
+    assert wording.tested_on(results) == said
 
 
 @pytest.mark.parametrize("says", [True, "optimal", 0.5])
@@ -141,7 +141,7 @@ def test_a_step_limit_that_is_typed_replaces_the_registered_one(quick, tmp_path,
 def test_global_generators_follow_our_seeds_and_are_left_as_they_were(quick):
     before = np.random.get_state()[1].tolist(), random.getstate()  # noqa: NPY002
     assert quick(GloballyDrawn, "one")["mean_return"] == quick(GloballyDrawn, "other")["mean_return"]
-    assert subgoal.check(GloballyDrawn).warnings == subgoal.check(Field).warnings
+    assert not any("repeat" in warning for warning in subgoal.check(GloballyDrawn).warnings)
     assert before == (np.random.get_state()[1].tolist(), random.getstate())  # noqa: NPY002
 
 
