@@ -109,7 +109,7 @@ def test_a_run_whose_checkpoints_are_gone_is_not_trained_over(copy, more):
         if path.name != "map.safetensors":
             path.unlink()
     before = {path: path.read_bytes() for path in copy.glob("*.[jc]s*")}
-    with pytest.raises(InputError, match="checkpoint.safetensors is gone"):
+    with pytest.raises(InputError, match=r"checkpoint.safetensors is gone"):
         subgoal.resume(copy)
     assert before == {path: path.read_bytes() for path in copy.glob("*.[jc]s*")}
 

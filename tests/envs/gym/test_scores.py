@@ -160,5 +160,5 @@ def test_what_was_typed_is_used_and_what_was_decided_is_stored(quick):
 
 
 def test_settings_that_say_the_same_thing_must_agree(environment_of):
-    with pytest.raises(subgoal.InputError, match="gym.instances and curriculum.robots"):
+    with pytest.raises(subgoal.InputError, match=r"gym.instances and curriculum.robots"):
         environment_of(Field, settings={"curriculum": {"robots": 5}})

@@ -68,6 +68,6 @@ def test_a_bad_task_is_refused_with_its_line(read, text, cause):
 def test_a_bad_last_row_is_found_without_fitting_those_before_it(read, monkeypatch, task):
     fitted, fit = [], TaskSource.fitted
     monkeypatch.setattr(TaskSource, "fitted", lambda *given: fitted.append(given) or fit(*given))
-    with pytest.raises(InputError, match="line 502: the start .* is inside a wall"):
+    with pytest.raises(InputError, match=r"line 502: the start .* is inside a wall"):
         read(HEADER + "2.5,0.5,3.5,2.5\n" * 500 + "0.5,1.5,1.5,0.5\n", task)
     assert len(fitted) == 1
