@@ -83,3 +83,36 @@ def _wrapped(angle):
 def ogbench_point():
     env = gymnasium.make("ogbench:pointmaze-medium-v0")
     return subgoal.GoalWrapper(env, lambda state: state[:2], lambda state, info: info["goal"][:2], tolerance=1.0)
+
+
+def ogbench_giant():
+    """A reset draws one of its five tasks."""
+    env = gymnasium.make("ogbench:pointmaze-giant-v0")
+    return subgoal.GoalWrapper(env, lambda state: state[:2], lambda state, info: info["goal"][:2], tolerance=1.0)
+
+
+class DoorKeyState(gymnasium.ObservationWrapper):
+    """MiniGrid's DoorKey with one layout. It observes the position, the direction, the key in hand and the open door."""
+
+    def __init__(self, env, layout):
+        super().__init__(env)
+        self.layout = layout
+        self.observation_space = gymnasium.spaces.Box(0, 8, (5,), np.float64)
+
+    def reset(self, *, seed=None, options=None):
+        """The seed picks the start, on the key's side of the wall."""
+        self.env.reset(seed=self.layout)
+        world = self.unwrapped
+        world.np_random = np.random.default_rng(seed)
+        self.door = next(thing for thing in world.grid.grid if thing and thing.type == "door")
+        world.place_agent(size=(world.grid.grid.index(self.door) % world.width, world.height))
+        return self.observation(None), {}
+
+    def observation(self, observation):
+        world = self.unwrapped
+        return np.array([*world.agent_pos, world.agent_dir, world.carrying is not None, self.door.is_open], float)
+
+
+def door_key(layout=0):
+    env = DoorKeyState(gymnasium.make("minigrid:MiniGrid-DoorKey-8x8-v0"), layout)
+    return subgoal.GoalWrapper(env, lambda state: state[:2], lambda state, info: (6, 6), tolerance=0.5)

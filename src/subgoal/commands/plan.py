@@ -12,6 +12,8 @@ from subgoal.errors import InputError, RunError
 from subgoal.policy.policy import Policy
 from subgoal.runs.run import Parts, Run
 
+GUESS = ". This is a guess: no robot has travelled all of it, that way"
+
 
 def load(run: str | Path, *, planner: Mode = "full", parts: Parts = ()) -> Policy:
     """The policy at the last checkpoint. It makes no environment."""
@@ -38,12 +40,12 @@ class PlanRoute(RunCommand):
         if plan.status in ("start_in_wall", "goal_in_wall"):
             end = plan.status.partition("_")[0]
             return Outcome(data, "", InputError(run.environment.why_blocked(end, np.array(getattr(self, end)))))
-        if plan.status != "ok":
+        if plan.status not in ("ok", "guess"):
             cause = "the planner's best crosses a wall" if waypoints else "no way that the planner knows joins them"
             return Outcome(data, "", RunError(f"no route from the start to the goal: {cause}"))
         names = run.environment.coordinates[: plan.waypoints.shape[1]]
         lines = [
-            f"{len(waypoints)} waypoints, about {plan.cost:.0f} steps",
+            f"{len(waypoints)} waypoints, about {plan.cost:.0f} steps" + (GUESS if plan.status == "guess" else ""),
             " ".join(f"{name:>8}" for name in (*names, "layer")),
         ]
         for waypoint, depth in zip(waypoints, plan.depths, strict=True):

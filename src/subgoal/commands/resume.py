@@ -18,6 +18,7 @@ def resume(
     *,
     steps: int | None = None,
     env: Source | None = None,
+    test_env: Source | None = None,
     parts: Parts = (),
     on_metrics: OnMetrics | None = None,
     progress: bool = True,
@@ -34,6 +35,7 @@ def resume(
         if opened.config.steps < done:
             raise InputError(f"steps is a new total, and {folder.path} has already taken {done:,}")
         _ = opened.environment.simulator  # another environment is refused before anything is written
+        opened.test_in(test_env)
         return finish(opened, on_metrics, progress)
 
 
@@ -43,9 +45,11 @@ class Resume(EnvCommand):
 
     steps: int | None = None
     """A new total of environment steps."""
+    test_env: str | None = None
+    """The run's environment for tests, if that is your own code."""
 
     def __call__(self) -> Outcome:
-        own = OwnCode(self.env, self.parts)
+        own = OwnCode(self.env, self.parts, self.test_env)
         with resumable(self.run, own):
             results = resume(**self.arguments)
         return Outcome(results, after_training(results, own))

@@ -50,16 +50,27 @@ def train(
     such as `seed=1, steps=50_000, agent={"width": 64}`. `on_metrics` gets each round's metrics; if it returns True
     the run stops there, and can be resumed.
     """
-    return train_config(configure(name_of(task), preset, method, **settings), task, out, on_metrics, progress)
+    config = configure(name_of(task), preset, method, **settings)
+    return train_config(config, task, out, on_metrics, progress, settings.get("test_env"))
 
 
 def train_config(
-    config: Config, source: Source, out: str | Path | None, on_metrics: OnMetrics | None = None, progress: bool = True
+    config: Config,
+    source: Source,
+    out: str | Path | None,
+    on_metrics: OnMetrics | None = None,
+    progress: bool = True,
+    test_source: Source | None = None,
 ) -> Results:
     folder = RunFolder.unused(out, config.task)
     report = Report()
-    with Run(folder, config, family_of(config.task).create(config, source, report)) as run:
-        environment = run.environment
+    family = family_of(config.task)
+    environment = family.create(config, source, report)
+    if config.from_run and family.inherit:
+        parts = RunFolder.existing(config.from_run).config().own_parts  # only its settings are read
+        environment = family.inherit(environment, Run.open(config.from_run, parts=parts).environment)
+    with Run(folder, config, environment) as run:
+        run.test_in(test_source or config.test_env)
         if environment.first_steps >= config.steps:
             raise InputError(f"steps must exceed the {environment.first_steps:,} that measuring this environment takes")
         _first_state(run)  # a method that cannot run, or an agent that does not fit, says so before anything is written
@@ -118,7 +129,7 @@ class Train(Config, Command):
 
     task: Annotated[str, Positional, tyro.conf.arg(help=TASKS)] = field()
     from_run: Annotated[str | None, tyro.conf.arg(name="from")] = None
-    """A run whose agent is kept, while the cost and the planner are learned for this map."""
+    """A run whose agent this one starts from. On a map it is kept as it is, and only the planner and cost learn."""
     out: Path | None = None
     """A new folder for the run. By default the first free name under runs/."""
     changed: Suppress[tuple[str, ...]] = ()
@@ -139,7 +150,7 @@ class Train(Config, Command):
     def __call__(self) -> Outcome:
         settings = {name: value for name, value in dotted(self.arguments).items() if name in self.changed}
         settings["out"] = RunFolder.unused(self.out, self.task).path
-        own = OwnCode(self.task if ":" in self.task else None, self.own_parts)
+        own = OwnCode(self.task if ":" in self.task else None, self.own_parts, self.test_env)
         with resumable(settings["out"], own):
             results = train(self.task, **nested(settings))
         return Outcome(results, after_training(results, own))

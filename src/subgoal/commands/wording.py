@@ -17,10 +17,12 @@ class OwnCode(NamedTuple):
 
     env: str | None
     parts: Sequence[str]
+    test_env: str | None = None
 
     @property
     def flags(self) -> str:
         env = f" --env {shlex.quote(self.env)}" if self.env else ""
+        env += f" --test-env {shlex.quote(self.test_env)}" if self.test_env and ":" in self.test_env else ""
         return env + (f" --parts {shlex.join(self.parts)}" if self.parts else "")
 
 
@@ -74,9 +76,15 @@ def after_training(results: Results, own: OwnCode) -> str:
         f"\nSuccess on {tested_on(results)}:",
         *(scores if len(scores) > 1 else [f"  {results['success_rate']:4.0%}"]),
         spent_in_words(results),
+        *(
+            [f"A place holds the goal's numbers, and {results['place']['said']}  (--planner.place)"]
+            if "place" in results
+            else []
+        ),
+        *([f"The likeliest cause of failure: {results['diagnosis']['said']}"] if "diagnosis" in results else []),
         f"The run is in {folder.path}, and its pictures are in {folder.pictures}. Next:",
         f"  subgoal eval {run}{own.flags} --episodes 500",
-        f"  subgoal plan {run}{own._replace(env=None).flags} --start {start} --goal {goal}",
+        f"  subgoal plan {run}{own._replace(env=None, test_env=None).flags} --start {start} --goal {goal}",
     ]
     if results["env_steps"]:
         lines.append(f"  subgoal resume {run}{own.flags} --steps {2 * results['env_steps']}")

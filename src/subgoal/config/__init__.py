@@ -88,13 +88,17 @@ class Config:
     radius: Radius | None = None
     """Of the robot, in the map's units: 0.22 for maze-drive and 0 for the point. A body is padded by it."""
     from_run: str | None = None
-    """A run whose agent is kept, while the cost and the planner are learned for this map."""
+    """A run whose agent this one starts from. On a map it is kept as it is, and only the planner and cost learn."""
     collision_query: bool = True
     """On a maze, whether our method may ask the map about poses and motions."""
     maze_seed: Whole = 0
     """Seed of the generated maze, and of the test tasks in any environment."""
     env_kwargs: JsonObject = "{}"
     """Arguments for gymnasium.make or the function, as a JSON object."""
+    test_env: str | None = None
+    """Another Gymnasium environment with the same spaces, for every test: an id, or module:name."""
+    test_options: JsonObject = "{}"
+    """The options that each test's reset gets, as a JSON object."""
     success_key: str | None = None
     """The key in a step's info that says whether the goal is reached, if not success or is_success."""
     round_steps: Annotated[int, Interval(ge=1, le=10**6)] = 3200

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from annotated_types import Ge, Interval
+from annotated_types import Ge, Interval, MaxLen
 
-from subgoal.config.bounds import Count, JsonObject, NotNegative, Positive, Rate, Share, Size
+from subgoal.config.bounds import Count, JsonObject, NotNegative, Positive, Rate, Share, Size, Whole
 
 
 @dataclass(frozen=True)
@@ -155,6 +155,10 @@ class LandmarkPlannerSettings:
     """The default planner: a softmax over landmarks, with search as its critic."""
 
     kind: Literal["landmarks"] = "landmarks"
+    directed: bool | None = None
+    """Plan over places, by the ways that robots went. By default on a Gymnasium task that has no map and no context."""
+    place: Annotated[tuple[Whole, ...], MaxLen(6)] | None = None
+    """Which of the observation's numbers a place holds besides the goal's. By default they are found from the data."""
     depth: Annotated[int, Interval(ge=1, le=16)] = 12
     """The most layers that the network adds to a tree."""
     reach: Positive = 13.0

@@ -11,7 +11,7 @@ from subgoal.core.values import Observation
 Mode = Literal["full", "policy", "none"]
 
 
-PlanStatus = Literal["ok", "start_in_wall", "goal_in_wall", "no_route", "crosses_wall"]
+PlanStatus = Literal["ok", "start_in_wall", "goal_in_wall", "no_route", "crosses_wall", "guess"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,3 +65,6 @@ class Controller(Protocol):
 
     def act(self, seen: Observation, active: np.ndarray, ticks: int = 1) -> np.ndarray:
         """The environment's actions. `ticks` is how many steps' time the call stands for."""
+
+    def reset(self, robots: np.ndarray) -> None:
+        """Forgets the plans of the robots with these numbers."""

@@ -17,6 +17,6 @@ def join(parts: list[Rows]) -> Rows:
     return type(parts[0])(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def put(rows: Rows, index: np.ndarray, new: Rows) -> None:
+def put(rows: Rows, index: np.ndarray | slice, new: Rows) -> None:
     for column, values in zip(rows, new, strict=True):
         column[index] = values

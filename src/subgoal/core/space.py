@@ -73,10 +73,13 @@ class Space:
         return np.where(self.context, 0, self.step)
 
     def with_context(self, names: Sequence[str], low: ArrayLike, high: ArrayLike) -> "Space":
+        return self.longer(names, low, high, np.inf)
+
+    def longer(self, names: Sequence[str], low: ArrayLike, high: ArrayLike, step: float) -> "Space":
         low = np.array(low, np.float32)
         no = np.zeros(len(names), bool)
         high = np.where(high > low, high, low + 1).astype(np.float32)
-        more = {"low": low, "high": high, "wraps": no, "step": low + np.inf, "places": no}
+        more = {"low": low, "high": high, "wraps": no, "step": np.full_like(low, step), "places": no}
         longer: Any = {name: np.concatenate([getattr(self, name), values]) for name, values in more.items()}
         return replace(self, names=(*self.names, *names), **longer)
 

@@ -70,6 +70,8 @@ class Experience(NamedTuple):
     attempts: Attempts
     poses: np.ndarray  # of the transitions, in their order
     later: np.ndarray
+    steps: Transitions | None = None  # all that are stored, oldest first, for a planner over places
+    added: int = 0  # how many were ever stored
 
 
 class Round(NamedTuple):

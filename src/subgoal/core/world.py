@@ -49,6 +49,10 @@ class World:
     """Environment steps to a step of `space`. More than 1 for a robot that is slow for the size of its goals."""
     sight: float = 0.0
     """Where the collision query scatters its poses thinly over open floor, how far apart two may be and be joined."""
+    choices: tuple[int, ...] = ()
+    """If the actions are discrete, the size of each choice. An action then scores every option, and the best wins."""
+    leap: float = np.inf
+    """A move of more steps than this at once is a jump, which lands nowhere near where it was aimed."""
 
     @property
     def mapped(self) -> bool:

@@ -144,6 +144,13 @@ class Environment(Protocol):
     def close(self) -> None: ...
 
 
+class TestedElsewhere(Protocol):
+    """An environment of a family that takes the `test_env` setting."""
+
+    def test_in(self, source: Source | None) -> None:
+        """Makes the environment for tests, by `source` or else by the id that the run stores."""
+
+
 class Family(NamedTuple):
     create: Callable[[Config, Source, Report], Environment]
     """Writes nothing. What it measures and decides goes into the report."""
@@ -166,6 +173,8 @@ class Family(NamedTuple):
     """Whether its agent has range readings of ours."""
     reused: tuple[str, ...] = ()
     """The settings that go with an agent to a new map, if it can be taken to one."""
+    inherit: Callable[[Environment, Environment], Environment] | None = None
+    """If its agents can go on learning in another of its tasks: a new environment as the second's agent must see it."""
     baselines: Mapping[str, Changes] | None = None
     """If only some are set up for it, their defaults. These replace their agents' own."""
     slides: bool = False

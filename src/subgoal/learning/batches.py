@@ -10,6 +10,7 @@ from subgoal.core.space import AnyArray, namespace
 from subgoal.core.values import Transitions
 from subgoal.core.world import World
 from subgoal.experience.replay import Replay
+from subgoal.planning.places.placing import SLOTS
 from subgoal.policy.actor import view
 
 
@@ -53,11 +54,17 @@ def rewards(
 ) -> tuple[AnyArray, AnyArray]:
     """What each step earns on the way to a waypoint (Eq. 6), and whether it ends the sub-task for good."""
     distance = world.space.distance(rows.next_pose, waypoint)
+    before = world.space.distance(rows.pose, waypoint)
+    if world.leap < np.inf:  # a jump is aimed at through its entrance, and is no progress towards anything else
+        xp = namespace(distance)
+        leapt = world.space.distance(rows.pose, rows.next_pose[..., :-SLOTS]) > world.leap
+        distance = xp.where(leapt, xp.where(before < world.leap, 0, before), distance)
     arrived = (distance <= radius) & ~rows.contact
     reward = settings.step_reward + settings.contact_reward * rows.contact
     reward += settings.task_reward * rows.worth * arrived + settings.own_reward * rows.penalty
-    reward += settings.progress_reward * world.pace * (world.space.distance(rows.pose, waypoint) - distance)
-    reward -= settings.effort_cost * (rows.action**2).mean(-1)
+    reward += settings.progress_reward * world.pace * (before - distance)
+    if not world.choices:
+        reward -= settings.effort_cost * (rows.action**2).mean(-1)
     return reward.astype(np.float32), rows.failed | (arrived & settings.stop_at_waypoint)
 
 

@@ -15,6 +15,8 @@ from subgoal.core.space import AnyArray, namespace
 from subgoal.core.values import Observation
 from subgoal.core.world import Adapter, World
 
+GUMBEL_SPREAD = 1.28
+
 
 def view(settings: AgentSettings, world: World, pose: AnyArray, senses: AnyArray, waypoint: AnyArray) -> AnyArray:
     """The agent's input. The local and facing views hold no position, so what one corridor teaches serves in all."""
@@ -51,6 +53,9 @@ def act(
     """Actions between −1 and 1, from standard normal noise."""
     mean, log_std = gaussian(net, view(settings, world, seen.pose, seen.senses, waypoint))
     xp = namespace(mean)
+    if world.choices:  # the means are log-odds, and noise of a Gumbel's spread picks options at about those odds
+        scores = mean + GUMBEL_SPREAD * noise
+        return scores / xp.sqrt(1 + scores**2)
     return xp.tanh(mean + xp.exp(log_std) * noise)
 
 

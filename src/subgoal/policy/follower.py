@@ -87,6 +87,11 @@ class Follower:
         slow = 2 * self.route.clock > self.route.patience  # a robot can freeze in one posture, and noise frees it
         return self.control(seen, self.route.waypoint, np.where(slow[:, None], noise, 0))
 
+    def reset(self, robots: np.ndarray) -> None:
+        self.status[robots] = "moving"
+        self._goal[robots] = np.nan
+        self.route.clock[robots] = 0
+
     def _note_arrivals(self, seen: Observation, active: np.ndarray) -> None:
         """Plans for new goals, and turns a robot that has drifted off its goal back to it."""
         space, tolerance = self.world.space, self.world.tolerance

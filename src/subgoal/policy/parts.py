@@ -1,11 +1,14 @@
 """Puts trained weights to work: the cost model, planner and actor that a config names. Imports no JAX."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from functools import partial
+from types import SimpleNamespace
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from subgoal.config import Config
+from subgoal.config.parts import LandmarkPlannerSettings
 from subgoal.core.own import checked_state, own_part
 from subgoal.core.plans import Control, Cost, Mode, Planner
 from subgoal.core.trees import Tree
@@ -16,11 +19,14 @@ from subgoal.planning.gaussian import GaussianPlanner
 from subgoal.planning.landmark import LandmarkPlanner
 from subgoal.planning.memory import RememberedCost
 from subgoal.planning.own import OwnCost, OwnPlanner
+from subgoal.planning.places.placing import PlacedControl, world_of_places
+from subgoal.planning.places.planner import PlacePlanner, PlaceWeights
 from subgoal.planning.repair import RepairedPlanner
 from subgoal.planning.roadmap import Roadmap
 from subgoal.planning.segments import CutPlanner, SegmentedCost
 from subgoal.planning.straight import StraightPlanner
 from subgoal.policy.actor import AgentControl, actor_kind
+from subgoal.policy.navigator import Navigator
 from subgoal.policy.policy import Policy
 
 PARTS: dict[str, Any] = {
@@ -40,21 +46,38 @@ class Weights(NamedTuple):
     planner: Tree
 
 
+def directed(config: Config) -> bool:
+    """Whether it plans over places."""
+    return bool(getattr(config.planner, "directed", False))
+
+
+def cost_settings(config: Config) -> Any:
+    """Over places the default cost is kept in the graph's edges, and has no network."""
+    return (
+        SimpleNamespace(**vars(config.cost) | {"kind": "distance"})
+        if directed(config) and config.cost.kind == "outcome"
+        else config.cost
+    )
+
+
 def untrained(config: Config, world: World) -> Weights:
     """Weights of the right structure, for a checkpoint to fill."""
     rng = np.random.default_rng(0)
+    world = world_of_places(world) if directed(config) else world
 
     def first(settings: Any, last: str) -> Tree:
+        if getattr(settings, "directed", False):
+            return PlaceWeights.init(settings, world.space, rng)
         if settings.kind in PARTS:
             return PARTS[settings.kind].init(settings, world.space, rng)
         return checked_state(settings.kind, own_part(settings.kind, settings.options, last, world).init(rng))
 
     actor = actor_kind(config.agent).init(config.agent, world, rng)
-    return Weights(actor, first(config.cost, "cost"), first(config.planner, "plan"))
+    return Weights(actor, first(cost_settings(config), "cost"), first(config.planner, "plan"))
 
 
 def cost_model(config: Config, world: World, weights: Tree) -> Cost:
-    settings: Any = config.cost
+    settings = cost_settings(config)
     cost: Cost
     if settings.kind == "steps":
         cost = StepCost(settings, world, weights, config.subtask.patience)
@@ -74,6 +97,8 @@ def planner_for(
 ) -> Planner:
     """With `rng`, a planner that explores by sampling does so."""
     settings: Any = config.planner
+    if directed(config):
+        return PlacePlanner(settings, world, weights, mode)
     if mode == "none":
         return StraightPlanner(world, cost)
     if settings.kind == "gaussian":
@@ -97,9 +122,31 @@ def policy_of(
     config: Config, world: World, adapter: Adapter, weights: Weights, mode: Mode, control: Control | None = None
 ) -> Policy:
     """A `control` takes the place of the actor's weights."""
+    if directed(config):
+        return _policy_over_places(config, world, adapter, weights, mode, control)
     cost = cost_model(config, world, weights.cost)
     subtask = config.subtask
     if mode == "none" and not subtask.persist:  # it has nothing to plan again, so a time-out must not make it give up
         subtask = replace(subtask, patience=2**31)
     control = control or AgentControl(actor_kind(config.agent)(config.agent, world, weights.actor), adapter)
     return Policy(world, adapter, subtask, cost, planner_for(config, world, weights.planner, cost, mode), control)
+
+
+def _policy_over_places(
+    config: Config, world: World, adapter: Adapter, weights: Weights, mode: Mode, control: Control | None
+) -> Policy:
+    places = world_of_places(world)
+    planner = PlacePlanner(cast(LandmarkPlannerSettings, config.planner), places, weights.planner, mode)
+    if control is None:
+        actor = actor_kind(config.agent)(config.agent, places, weights.actor)
+        control = PlacedControl(AgentControl(actor, adapter), planner.graph.placing)
+    cost = DistanceCost(cost_settings(config), world)
+    return Policy(
+        world,
+        adapter,
+        config.subtask,
+        cost,
+        planner,
+        control,
+        partial(Navigator, world, config.subtask, planner, control),
+    )

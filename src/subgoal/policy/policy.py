@@ -76,7 +76,14 @@ class Policy:
         self._lost = not self.subtask.persist and not len(self.beside(seen.pose[0]))
         if self._lost:
             return self.adapter.command(np.zeros(self.world.actions, np.float32))
-        return self.adapter.command(self.controller.act(seen, np.ones(1, bool), ticks)[0])
+        action = self.adapter.command(self.controller.act(seen, np.ones(1, bool), ticks)[0])
+        return action.item() if self.world.choices and not action.shape else action
+
+    def batch(self, robots: int) -> "PolicyBatch":
+        """The policy for several environments at once."""
+        if not isinstance(robots, int | np.integer) or robots < 1:
+            raise InputError(f"a batch needs at least one robot, not {robots!r}")
+        return PolicyBatch(self, robots)
 
     @property
     def status(self) -> Status:
@@ -105,3 +112,41 @@ class Policy:
         self.query_seconds.append(time.perf_counter() - began)
         self.checks += self.world.clearance.calls - calls
         return plan
+
+
+class PolicyBatch:
+    """What `Policy.batch` returns. Each robot has its own plan."""
+
+    def __init__(self, policy: Policy, robots: int) -> None:
+        self._policy = policy
+        self._controller = policy.follower(robots)
+        self._lost = np.zeros(robots, bool)
+
+    def reset(self, which: ArrayLike | None = None) -> None:
+        """Forgets the plans of all robots, or of those with these numbers or under this mask."""
+        robots = np.arange(len(self._lost))
+        try:
+            robots = robots if which is None else robots[np.asarray(which)] if np.size(which) else robots[:0]
+        except IndexError as error:
+            raise InputError(f"which must be a mask over the {len(robots)} robots, or some of their numbers") from error
+        self._controller.reset(np.atleast_1d(robots))
+        self._lost[robots] = False
+
+    def act(self, observations: Mapping[str, ArrayLike]) -> np.ndarray:
+        """Every part of the observations, and the actions, have a leading axis of robots."""
+        policy, count = self._policy, len(self._lost)
+        if not isinstance(observations, Mapping) or any(
+            np.shape(part)[:1] != (count,) for part in observations.values()
+        ):
+            raise InputError(f"observations are a dict of arrays, each with a first axis of {count} robots")
+        rows = [policy.read(dict(zip(observations, row))) for row in zip(*map(np.asarray, observations.values()))]  # noqa: B905
+        seen = policy.adapter.encode(*map(np.concatenate, zip(*rows)))  # noqa: B905
+        if not policy.subtask.persist:
+            self._lost = np.array([not len(policy.beside(pose)) for pose in seen.pose])
+        actions = np.where(self._lost[:, None], 0, self._controller.act(seen, ~self._lost))
+        return np.array([policy.adapter.command(action) for action in actions])
+
+    @property
+    def status(self) -> np.ndarray:
+        """For each robot, as `Policy.status`."""
+        return np.where(self._lost, "no_route", self._controller.status).astype(str)

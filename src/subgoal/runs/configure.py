@@ -89,10 +89,12 @@ def _check(config: Config, base: Config) -> None:
 
 
 def _reusing(usual: Config, source: Config) -> Config:
-    """For a new map: the source's robot and agent, which learns no more, and a short run of planner updates."""
+    """The source's agent. For a new map it learns no more, and the run is a short one of planner updates."""
     kept = family_of(source.task).reused
     if not all("from_run" in method_entry(each.method).uses and ":" not in each.agent.kind for each in (usual, source)):
         raise InputError("--from is for runs of copilot with an agent of ours")
+    if family_of(usual.task).inherit:
+        return overlaid(usual, {"agent": asdict(source.agent)})
     if source.task != usual.task:
         raise InputError(f"--from needs a run of the same robot, and that one is of {source.task}")
     if not kept or source.agent.view not in ("local", "facing"):
@@ -106,8 +108,10 @@ def _reusing(usual: Config, source: Config) -> Config:
 
 def _plain(name: str, value: Any) -> Any:
     """As JSON would hold it. A part may also be given by its kind alone, or by the user's class."""
-    if name == "env_kwargs":
+    if name in ("env_kwargs", "test_options"):
         return _as_json(name, value)
+    if name == "test_env" and value is not None:
+        return name_of(value)
     if name in (*PARTS, "agent") and isinstance(value, str | type):
         value = {"kind": value}
     if isinstance(value, dict):

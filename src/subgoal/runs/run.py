@@ -14,7 +14,7 @@ from subgoal.config.changes import overlaid
 from subgoal.core.plans import Mode
 from subgoal.core.trees import Tree
 from subgoal.core.values import Budget, Spent
-from subgoal.envs.family import Environment, Source
+from subgoal.envs.family import Environment, Source, TestedElsewhere
 from subgoal.envs.registry import family_of, name_of
 from subgoal.errors import InputError
 from subgoal.methods.method import Acting, Trainer
@@ -84,6 +84,15 @@ class Run:
                 f"unknown planner {planner!r} for {self.config.method}; choose from {', '.join(self.entry.modes)}"
             )
         return self.acting.policy(self.weights() if weights is None else weights, planner)
+
+    def test_in(self, source: Source | None) -> None:
+        """Names the run's environment for tests again. One that does not fit is refused here, before any training."""
+        if source is not None and name_of(source) != self.config.test_env:
+            raise InputError(
+                f"this run is tested in {self.config.test_env or 'its own environment'}, not {name_of(source)}"
+            )
+        if self.config.test_env or self.config.test_options != "{}":
+            cast(TestedElsewhere, self.environment).test_in(source)
 
     def met(self) -> np.ndarray:
         """The ids of the tasks that training had met by the last checkpoint."""

@@ -9,8 +9,10 @@ from subgoal.core.trees import Tree
 from subgoal.core.values import Metrics, Results, Spent
 from subgoal.envs.episodes import Episode, success_rate
 from subgoal.envs.family import EvalOptions
+from subgoal.planning.places.planner import PlacePlanner
 from subgoal.planning.straight import StraightPlanner
 from subgoal.policy.policy import Policy
+from subgoal.runs.diagnosis import POOR, diagnosis, place_of
 from subgoal.runs.run import UNRECORDED, Run
 
 TIMED_QUERIES = 20
@@ -54,7 +56,12 @@ def scored(run: Run, planner: Mode, test: EvalOptions, final: bool = False) -> t
 
 def final_results(run: Run) -> Results:
     environment = run.environment
-    _, results = scored(run, "full", EvalOptions(), final=True)
+    episodes, results = scored(run, "full", EvalOptions(), final=True)
+    policy = run.policy()
+    if isinstance(policy.planner, PlacePlanner):
+        results["place"] = place_of(policy.planner)
+    if results["success_rate"] < POOR and "policy" in run.entry.modes:
+        results["diagnosis"] = diagnosis(policy, episodes, environment.step_limit)
     others = {mode: success_rate(environment.score(run.policy(mode), final=True)) for mode in run.entry.modes[1:]}
     return results | {
         "success_by_planner": {"full": results["success_rate"]} | others,

@@ -28,8 +28,13 @@ from subgoal.envs.surroundings import Arrays, Manifest, Surroundings
 from subgoal.errors import InputError
 from subgoal.planning.cost import StepCostWeights
 from subgoal.planning.landmark import LandmarkWeights
+from subgoal.planning.places.cells import Cells
+from subgoal.planning.places.graph import PlaceGraph
+from subgoal.planning.places.placing import SLOTS, Placing
+from subgoal.planning.places.planner import PlaceWeights
+from subgoal.planning.places.ways import PlaceNetwork
 from subgoal.planning.roadmap import Roadmap
-from subgoal.policy.parts import Weights, policy_of
+from subgoal.policy.parts import Weights, directed, policy_of
 
 EXPORT_FORMAT = 2
 AGREEMENT = 1e-4
@@ -107,6 +112,7 @@ class Runner:
         with np.load(self.folder / "episodes.npz") as file:
             steps = dict(file)
         scale = np.maximum(abs(np.array([self.manifest.action.low, self.manifest.action.high])).max(0), 1)
+        scale = 1 if self._policy.world.choices else scale
         worst = 0.0
         for number, recorded in enumerate(steps["action"]):
             if steps["first"][number]:
@@ -122,7 +128,7 @@ class Runner:
 
     def _control(self, seen: Observation, waypoint: np.ndarray, noise: np.ndarray) -> np.ndarray:
         observed, achieved, desired = self._raw
-        given = {"observation": observed, "achieved_goal": achieved, "noise": noise}
+        given = {"observation": observed, "achieved_goal": achieved, "noise": noise, "slots": waypoint[:, -SLOTS:]}
         given["waypoint"] = self._adapter.outward(waypoint, desired)
         inputs = {each.name: given[each.name].astype(float) for each in self._session.get_inputs()}
         return self._session.run(None, inputs)[0]
@@ -133,6 +139,12 @@ def _weights(config: Manifest, arrays: Arrays) -> Weights:
         weights, biases = (tuple(arrays[f"{name}.{part}.{layer}"] for layer in range(3)) for part in MLP._fields)
         return MLP(weights, biases)
 
+    if directed(config):
+        return Weights(
+            MLP((), ()),
+            (),
+            PlaceWeights(PlaceNetwork(arrays["planner.network.waves"], net("planner.network.net")), _graph(arrays)),
+        )
     cost: Any = net("cost") if config.cost.kind == "outcome" else ()
     if config.cost.kind == "steps":
         cost = StepCostWeights(net("cost.net"), float(arrays["cost.alpha"]))
@@ -140,6 +152,12 @@ def _weights(config: Manifest, arrays: Arrays) -> Weights:
         return Weights(MLP((), ()), cost, net("planner"))
     roadmap = Roadmap(*(arrays[f"planner.roadmap.{name}"] for name in Roadmap._fields))
     return Weights(MLP((), ()), cost, LandmarkWeights(net("planner.net"), roadmap))
+
+
+def _graph(arrays: Arrays) -> PlaceGraph:
+    placing = Placing(*(arrays[f"planner.graph.placing.{name}"] for name in Placing._fields))
+    cells = Cells(*(arrays[f"planner.graph.cells.{name}"] for name in Cells._fields))
+    return PlaceGraph(placing, cells, *(arrays[f"planner.graph.{name}"] for name in PlaceGraph._fields[2:]))
 
 
 if __name__ == "__main__":

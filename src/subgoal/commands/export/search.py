@@ -1,6 +1,7 @@
 """Nearest neighbours and cheapest routes with NumPy alone. They give what `subgoal.core.search` gives by SciPy."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 
 class KDTree:
@@ -26,11 +27,17 @@ class KDTree:
 
 
 def search_from(start: int, costs: np.ndarray, heads: np.ndarray, firsts: np.ndarray) -> np.ndarray:
-    """The node before each on its cheapest route. A pass relaxes the edges out of the nodes that just improved."""
+    return search_from_any([start], costs, heads, firsts)[1]
+
+
+def search_from_any(
+    starts: ArrayLike, costs: np.ndarray, heads: np.ndarray, firsts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each node's least cost, and the node before it. A pass relaxes the edges out of the nodes that just improved."""
     to_come = np.full(len(firsts) - 1, np.inf)
     previous = np.full(len(firsts) - 1, -1)
-    improved = np.array([start])
-    to_come[start] = 0
+    improved = np.array(starts)
+    to_come[improved] = 0
     while len(improved):
         counts = firsts[improved + 1] - firsts[improved]
         edges = np.repeat(firsts[improved] - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
@@ -41,4 +48,4 @@ def search_from(start: int, costs: np.ndarray, heads: np.ndarray, firsts: np.nda
         improved, best = np.unique(heads[edges[better]], return_index=True)
         to_come[improved] = offers[better[best]]
         previous[improved] = tails[better[best]]
-    return previous
+    return to_come, previous

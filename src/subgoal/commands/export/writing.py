@@ -1,5 +1,6 @@
 """Writes an export's files, and tests them against the live policy before they take their place."""
 
+import copy
 import json
 import runpy
 import tempfile
@@ -15,11 +16,13 @@ from subgoal.commands.export.bundle import bundle
 from subgoal.commands.export.graph import trace
 from subgoal.commands.export.runner import AGREEMENT, EXPORT_FORMAT, PARTS_OF_AN_OBSERVATION
 from subgoal.commands.wording import without_values
-from subgoal.core.space import AnyArray
+from subgoal.core.space import AnyArray, namespace
 from subgoal.core.trees import flatten
 from subgoal.core.values import Results
 from subgoal.envs.family import Environment, Exported
 from subgoal.errors import InputError, RunError
+from subgoal.planning.places.placing import SLOTS
+from subgoal.planning.places.planner import PlacePlanner
 from subgoal.policy.parts import Weights
 from subgoal.policy.policy import Policy
 from subgoal.runs.run import Run
@@ -66,7 +69,7 @@ def record(env: gymnasium.Env, policy: Policy, episodes: int = EPISODES) -> dict
         for step in range(LONGEST_EPISODE):
             action = policy.act(observation)
             rows.append([*(np.array(observation[name]) for name in PARTS_OF_AN_OBSERVATION), action, step == 0])
-            observation, _, terminated, truncated, _ = env.step(action.copy())
+            observation, _, terminated, truncated, _ = env.step(copy.copy(action))
             if terminated or truncated:
                 break
     return dict(zip((*PARTS_OF_AN_OBSERVATION, "action", "first"), map(np.array, zip(*rows, strict=True)), strict=True))
@@ -78,13 +81,17 @@ def _model(policy: Policy, steps: dict[str, np.ndarray], pose_apart: bool) -> by
     observed, achieved, _ = policy.read({name: steps[name][0] for name in PARTS_OF_AN_OBSERVATION})
     widths = {"observation": observed.shape[1], "waypoint": achieved.shape[1] if pose_apart else world.space.size}
     widths |= {"achieved_goal": achieved.shape[1]} if pose_apart else {}
+    widths |= {"slots": SLOTS} if isinstance(policy.planner, PlacePlanner) else {}
     widths |= {"noise": world.actions} if policy.subtask.persist else {}
 
     def act(*inputs: AnyArray) -> AnyArray:
         given = dict(zip(widths, inputs, strict=True))
         seen = adapter.encode(given["observation"], given.get("achieved_goal", given["waypoint"]), given["waypoint"])
         noise = given.get("noise", np.zeros(world.actions)).astype(np.float32)
-        return policy.control(seen, adapter.pose(given["waypoint"]), noise)
+        waypoint = adapter.pose(given["waypoint"])
+        if "slots" in given:
+            waypoint = namespace(waypoint).concatenate([waypoint, given["slots"].astype(np.float32)], -1)
+        return policy.control(seen, waypoint, noise)
 
     return trace(act, widths, "action")
 
@@ -98,7 +105,9 @@ def _arrays(environment: Environment, weights: Weights) -> dict[str, np.ndarray]
 
 def _manifest(environment: Environment, exported: Exported, with_arguments: bool) -> Results:
     """It is made to be handed on, so it holds no path or name of the run's."""
-    config = replace(environment.config, map=None, keepout=None, from_run=None, name=None)
+    config = replace(
+        environment.config, map=None, keepout=None, from_run=None, name=None, test_env=None, test_options="{}"
+    )
     if not with_arguments:
         config = replace(config, env_kwargs=without_values(config.env_kwargs))
     manifest: Results = {
@@ -120,6 +129,8 @@ def _manifest(environment: Environment, exported: Exported, with_arguments: bool
             "margins": maze.map.margins,
         }
     space: Any = exported.env.action_space
-    action = {"low": space.low.ravel().tolist(), "high": space.high.ravel().tolist(), "shape": space.shape}
+    scores = np.ones(environment.world.actions)
+    low, high = (-scores, scores) if environment.world.choices else (space.low, space.high)
+    action = {"low": low.ravel().tolist(), "high": high.ravel().tolist(), "shape": space.shape}
     action |= exported.manifest.get("action", {})
     return manifest | exported.manifest | {"action": action, "config": asdict(config)}

@@ -44,6 +44,9 @@ MAPPED: Changes = {"steps": 1_000_000, "cost": {"margin": 10.0, "squeeze": 60.0}
 """A wall ends its episode, so it keeps well clear."""
 
 
+UNDIRECTED: Changes = {"planner": {"directed": False}}
+
+
 def read_walls_map(config: Config) -> Map:
     return Map(walls_of(config).astype(np.uint8))
 
@@ -63,8 +66,12 @@ def _create(config: Config, source: Source, report: Report) -> GymEnvironment:
 ANT = GYM._replace(
     create=_create,
     open=lambda config, records, source: _environment(*reopened(config, records), records.map()),
-    presets={**GYM.presets, "default": [*GYM.presets["default"], MAPPED]},
-    settings=(*GYM.settings, "map"),
+    presets={
+        **GYM.presets,
+        "default": [*GYM.presets["default"], MAPPED, UNDIRECTED],
+        "smoke": [*GYM.presets["smoke"], UNDIRECTED],
+    },
+    settings=("gym", "env_kwargs", "success_key", "map"),
     tests=(),
     read_map=read_walls_map,
     identify=map_name,

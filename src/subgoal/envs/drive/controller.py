@@ -43,6 +43,11 @@ class DriveController:
         self.status = np.where(self._docked & ~(self._aligned & slow), "moving", self.follower.status)
         return command
 
+    def reset(self, robots: np.ndarray) -> None:
+        self.follower.reset(robots)
+        self.status[robots] = "moving"
+        self._docked[robots] = self._aligned[robots] = False
+
 
 def turn_through(settings: DriveSettings, angle: np.ndarray, period: float) -> np.ndarray:
     """A turn rate from which the robot can stop within the angle."""

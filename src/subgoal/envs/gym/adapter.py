@@ -1,6 +1,6 @@
 """Translates an environment's values by what was measured of it. A policy needs this and no simulator."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +19,11 @@ WIDEST_SENSE = 5.0
 def scaled(action: np.ndarray, low: np.ndarray, high: np.ndarray, share: float) -> np.ndarray:
     """The environment's action for one between −1 and 1. A share shrinks the range towards its middle."""
     return np.clip((low + high) / 2 + share * action * (high - low) / 2, low, high)
+
+
+def best_options(scores: np.ndarray, sizes: Sequence[int], firsts: Sequence[int]) -> np.ndarray:
+    """The option with the highest score, in each discrete choice."""
+    return np.stack([part.argmax(-1) for part in np.split(scores, np.cumsum(sizes)[:-1], -1)], -1) + firsts
 
 
 @dataclass(eq=False)
@@ -41,7 +46,8 @@ class GymAdapter:
 
     def world(self, query: CollisionQuery) -> World:
         given = self.measures
-        return World(self.space, len(given.sense_scale), len(given.action_low), given.tolerance, query, given.pace)
+        sizes = len(given.sense_scale), len(given.action_low)
+        return World(self.space, *sizes, given.tolerance, query, given.pace, choices=tuple(given.choices))
 
     def encode(self, observation: np.ndarray, achieved: np.ndarray, desired: np.ndarray) -> Observation:
         observed = observation[..., : self._observed]
@@ -71,7 +77,11 @@ class GymAdapter:
         return observed[None], achieved[None], desired[None]
 
     def command(self, action: np.ndarray) -> np.ndarray:
-        return action.clip(*self._bounds).astype(self.measures.action_type).reshape(self.measures.action_shape)
+        given = self.measures
+        action = (
+            best_options(action, given.choices, given.first_choices) if given.choices else action.clip(*self._bounds)
+        )
+        return action.astype(given.action_type).reshape(given.action_shape)
 
     def controller(self, follower: Controller) -> Controller:
         return follower

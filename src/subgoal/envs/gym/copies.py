@@ -8,6 +8,7 @@ import numpy as np
 
 from subgoal.core.rows import take
 from subgoal.core.space import AnyArray
+from subgoal.envs.gym.actions import action_in
 from subgoal.envs.gym.maker import Maker
 from subgoal.errors import SimulatorError
 
@@ -74,8 +75,7 @@ class Copies:
             observation, info = env.reset(seed=order)
             outcome = 0.0, False, False
         else:
-            space: Any = env.action_space
-            observation, reward, terminated, truncated, info = env.step(order.astype(space.dtype).reshape(space.shape))
+            observation, reward, terminated, truncated, info = env.step(action_in(env.action_space, order))
             outcome = np.asarray(reward, float).item(), bool(terminated), bool(truncated)
             if terminated or truncated:  # one that has reset itself may hand on the last observation here
                 observation = next((info[key] for key in FINAL_KEYS if info.get(key) is not None), observation)

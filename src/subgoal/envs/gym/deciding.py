@@ -5,7 +5,7 @@ from dataclasses import asdict
 import numpy as np
 
 from subgoal.config import Config
-from subgoal.config.changes import Changes, dotted, nested, overlaid
+from subgoal.config.changes import Changes, among, dotted, nested, overlaid
 from subgoal.config.parts import LandmarkPlannerSettings
 from subgoal.envs.family import Report, Source
 from subgoal.envs.gym.contract import examine
@@ -14,6 +14,7 @@ from subgoal.envs.gym.measure import describe, measure
 from subgoal.envs.gym.measures import Measures
 from subgoal.envs.gym.subject import USUAL_STEP_LIMIT, Subject
 from subgoal.errors import InputError, SimulatorError
+from subgoal.policy.parts import directed
 
 TRIAL_STEPS = 2400
 MEASURING_STREAM = 4
@@ -25,6 +26,10 @@ TWINS = {
     "gym.landmarks": ("planner.spacing",),
 }
 """Settings that say the same thing in two ways."""
+NOT_OVER_PLACES = (
+    *("curriculum.levels", "curriculum.mastery", "curriculum.lesson_every"),
+    *("planner.links", "planner.leaf_cost", "planner.slack"),
+)
 
 
 def measured(config: Config, source: Source, report: Report) -> tuple[Config, Measures, Subject]:
@@ -40,6 +45,7 @@ def measured(config: Config, source: Source, report: Report) -> tuple[Config, Me
         subject.copies.close()
         raise InputError(str(error)) from error
     follow = _following(config, measures)
+    _check_places(in_force(config, measures), measures)
     report.notes += describe(measures)
     given = dotted(asdict(config))
     report.notes += [
@@ -70,6 +76,10 @@ def _following(config: Config, measures: Measures) -> Changes:
     """The method's defaults that a measure changes. What the user gave stays."""
     changes: Changes = {}
     if isinstance(config.planner, LandmarkPlannerSettings):
+        if config.planner.directed is None:
+            changes["planner.directed"] = (
+                config.baseline is None and config.curriculum.kind == "roaming" and not measures.context_low
+            )
         changes["planner.reach"] = max(config.planner.reach, 3 * measures.spacing)
     if measures.action_share < 1:  # a robot whose actions had to be tamed falls when it lunges for a waypoint
         changes["subtask.passing"] = 1.5 * config.subtask.passing
@@ -78,6 +88,22 @@ def _following(config: Config, measures: Measures) -> Changes:
         if config.agent.view in ("located", "both"):  # the object's place seldom changes, and so would name the episode
             changes["agent.view"] = "local"
     return {name: value for name, value in changes.items() if name not in config.changed}
+
+
+def _check_places(config: Config, measures: Measures) -> None:
+    if not directed(config):
+        if "planner.place" in config.changed:
+            raise InputError("planner.place is for directed plans, and this run's are not")
+        return
+    if config.baseline or config.curriculum.kind != "roaming" or measures.context_low:
+        raise InputError("planner.directed needs the roaming curriculum, and a task with no context")
+    for name in config.changed:
+        if name in NOT_OVER_PLACES or (among(name, ["cost"]) and name not in ("cost.kind", "cost.options")):
+            raise InputError(f"the {name} setting does not apply to places; to use it, pass --planner.directed False")
+    if beyond := [
+        number for number in getattr(config.planner, "place", None) or () if number >= len(measures.sense_scale)
+    ]:
+        raise InputError(f"planner.place names number {beyond[0]}, and the observation has {len(measures.sense_scale)}")
 
 
 def _without_twins(config: Config) -> Config:

@@ -26,6 +26,7 @@ from subgoal.envs.gym.video import record
 from subgoal.envs.surroundings import Surroundings
 from subgoal.errors import InputError
 from subgoal.maps.maze import Maze
+from subgoal.planning.places.planner import PlacePlanner
 from subgoal.policy.policy import Policy
 
 
@@ -53,12 +54,32 @@ class GymEnvironment:
         self._source = source
         self._surroundings = chart.surroundings if chart else gym_surroundings
         self._open = ExitStack()
+        self._tester: GymSimulator | None = None
 
     def adopt(self, subject: Subject) -> Self:
         """Goes on with the copy that was measured."""
         self._open.callback(subject.copies.close)
         self.simulator = self._simulator_of(subject, self.measures.instances)
         return self
+
+    def rescaled(self, config: Config, measures: Measures) -> "GymEnvironment":
+        """It takes over this one's copies."""
+        other = GymEnvironment(config, measures, self._source)
+        other._open = self._open
+        other.simulator = other._simulator_of(self.simulator.subject, measures.instances)
+        return other
+
+    def test_in(self, source: Source | None) -> None:
+        name = self.config.test_env
+        if source is None and name and ":" in name:
+            raise InputError(f"this run is tested in your own code, {name}; name it again with --test-env")
+        self._tester = self._elsewhere(source or name)
+
+    @property
+    def tester(self) -> GymSimulator:
+        if self._tester is None and (self.config.test_env or self.config.test_options != "{}"):
+            self.test_in(None)
+        return self._tester or self.simulator
 
     @cached_property
     def make(self) -> Maker:
@@ -108,13 +129,13 @@ class GymEnvironment:
         return Tasks(self.adapter.start_of(raw.observation, raw.achieved)[furthest], raw.desired[furthest])
 
     def test(self, policy: Policy, test: EvalOptions) -> list[Episode]:
-        simulator = self._elsewhere(test.test_env).simulator if test.test_env else self.simulator
+        simulator = self._elsewhere(test.test_env) if test.test_env else self.tester
         return simulator.play(policy, self._seeds(test.episodes or self.config.gym.test_tasks), whole=True)
 
     def score(self, policy: Policy, final: bool) -> list[Episode]:
         """Episodes stop at their first success."""
         count = self.config.gym.test_tasks
-        return self.simulator.play(policy, self._seeds(count if final else math.ceil(count / 5)), whole=False)
+        return self.tester.play(policy, self._seeds(count if final else math.ceil(count / 5)), whole=False)
 
     def summary(self, episodes: list[Episode], final: bool) -> Results:
         return {
@@ -135,11 +156,18 @@ class GymEnvironment:
 
     def draw(self, policy: Policy, history: History, folder: Path) -> list[Path]:
         from subgoal.envs.gym.pictures import Scene, draw_goals
+        from subgoal.envs.gym.place_picture import draw_places
 
         episodes = self.simulator.play(policy, self._seeds(min(self.config.gym.test_tasks, 4)), whole=False)
+        if isinstance(policy.planner, PlacePlanner):
+            history = history._replace(landmarks=policy.planner.graph.places)
         visited = self.adapter.outward(history.visited, episodes[0].goal)
         landmarks = self.adapter.outward(history.landmarks, episodes[0].goal)
-        return draw_goals(Scene(self.measures.kept[:2], visited, landmarks), policy, episodes, history.trees, folder)
+        scene = Scene(self.measures.kept[:2], visited, landmarks)
+        files = draw_goals(scene, policy, episodes, history.trees, folder)
+        if isinstance(policy.planner, PlacePlanner) and len(policy.planner.graph.costs):
+            files += draw_places(scene, policy.planner.graph, self.measures, folder)
+        return files
 
     def film(self, policy: Policy, path: Path) -> None:
         self.close()  # the simulator may allow only one copy at a time
@@ -176,15 +204,19 @@ class GymEnvironment:
         known = {self.config.task.rpartition(":")[2].rpartition(".")[2], self.measures.env_id}
         return None if self._source is None or (names & known) - {None} or "<lambda>" in known else "its name differs"
 
-    def _elsewhere(self, source: Source) -> "GymEnvironment":
-        """Another environment with the same spaces, which keeps its own arguments, step limit and flag of success."""
-        config = replace(self.config, env_kwargs="{}", gym=replace(self.config.gym, step_limit=None))
-        subject = Subject(Maker.of(source, config), config.success_key)
+    def _elsewhere(self, source: Source | None) -> GymSimulator:
+        """With the tests' options. Another environment keeps its own arguments, step limit and flag of success."""
+        config = self.config
+        if source:
+            config = replace(config, env_kwargs="{}", gym=replace(config.gym, step_limit=None))
+        make = replace(Maker.of(source, config) if source else self.make, options=config.test_options)
+        subject = Subject(make, config.success_key)
         with closing(subject.copies):
             limit = subject.step_limit or self.step_limit
             findings = examine(subject, Report(), 200, limit, np.random.default_rng(0))
             own = {name: getattr(findings, name) for name in ("flagged", "best_reward", "reward_gap")}
             own |= {"step_limit": limit, "success_keys": subject.trusted, "identity": identity_of(subject, 1)}
         other = GymEnvironment(config, self.measures.model_copy(update=own), source)
+        other.make = make
         self._open.callback(other.close)
-        return other
+        return other.simulator

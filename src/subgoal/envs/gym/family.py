@@ -1,16 +1,20 @@
 """The family of Gymnasium environments, and its defaults."""
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
 from subgoal.config import Config
-from subgoal.config.changes import Changes
+from subgoal.config.changes import Changes, overlaid
+from subgoal.config.parts import LandmarkPlannerSettings
 from subgoal.config.presets import PAPER_ON_LEGS
-from subgoal.envs.family import Family, Records, Report, Source
+from subgoal.envs.family import Environment, Family, Records, Report, Source
 from subgoal.envs.gym.deciding import in_force, measured
 from subgoal.envs.gym.environment import GymEnvironment
 from subgoal.envs.gym.measures import Measures
+from subgoal.errors import InputError
+from subgoal.policy.parts import directed
 
 UNMAPPED: Changes = {
     "subtask": {"patience": 20, "passing": 3.0, "persist": True},
@@ -37,6 +41,12 @@ PAPER: Changes = {
 }
 SMALL: Changes = {"gym": {"test_tasks": 2}, "planner": {"updates": 10}, "curriculum": {"robots": 2}}
 
+SCALES = (
+    *("action_share", "object_goal", "sense_centre", "sense_scale", "kept", "origin", "aim", "extent", "wraps"),
+    *("step", "tolerance", "least_tolerance", "pace", "patience", "spacing"),
+)
+"""The measures that go with an agent."""
+
 
 def create(config: Config, source: Source, report: Report) -> GymEnvironment:
     config, measures, subject = measured(config, source, report)
@@ -44,9 +54,31 @@ def create(config: Config, source: Source, report: Report) -> GymEnvironment:
 
 
 def reopened(config: Config, records: Records) -> tuple[Config, Measures]:
-    """Under format 1 the measures overrode whatever the user gave."""
+    """Under format 1 the measures overrode whatever the user gave, and no plan was directed."""
     measures = records.measures(Measures)
-    return config if records.resolved else in_force(replace(config, changed=()), measures), measures
+    if records.resolved:
+        return config, measures
+    if isinstance(config.planner, LandmarkPlannerSettings):
+        config = replace(config, planner=replace(config.planner, directed=False))
+    return in_force(replace(config, changed=()), measures), measures
+
+
+def inherit(own: Environment, source: Environment) -> GymEnvironment:
+    """An agent knows its inputs and actions by the scales that it learned with."""
+    if not isinstance(source, GymEnvironment) or source.maze:
+        raise InputError(f"--from needs a run on a Gymnasium environment, and that one is of {source.config.task}")
+    own = cast(GymEnvironment, own)
+    sizes = [
+        (len(each.sense_scale) + len(each.kept), each.goal_size, len(each.context_low), each.action_low, each.choices)
+        for each in (own.measures, source.measures)
+    ]
+    if sizes[0] != sizes[1]:
+        raise InputError(f"--from needs the same spaces, and those of {source.config.task} differ")
+    measures = own.measures.model_copy(update=source.measures.model_dump(include=set(SCALES)))
+    config = overlaid(own.config, {"subtask": {"passing": source.config.subtask.passing}})
+    if isinstance(config.planner, LandmarkPlannerSettings):
+        config = replace(config, planner=replace(config.planner, directed=directed(source.config)))
+    return own.rescaled(in_force(config, measures), measures)
 
 
 def identify(config: Config, records: Records) -> tuple[str, str] | None:
@@ -64,12 +96,13 @@ GYM = Family(
     create=create,
     open=lambda config, records, source: GymEnvironment(*reopened(config, records), source),
     presets={"default": [UNMAPPED], "paper": [PAPER_ON_LEGS, PAPER], "smoke": [UNMAPPED, SMALL]},
-    settings=("gym", "env_kwargs", "success_key"),
-    task_settings=("env_kwargs", "success_key", "gym.test_tasks", "gym.step_limit"),
+    settings=("gym", "env_kwargs", "success_key", "test_env", "test_options", "planner.directed", "planner.place"),
+    task_settings=("env_kwargs", "success_key", "test_env", "test_options", "gym.test_tasks", "gym.step_limit"),
     decides=(
         *("agent.view", "agent.entropy", "subtask.patience", "subtask.passing"),
         *("planner.reach", "planner.spacing", "curriculum.robots", "baseline.robots"),
     ),
     tests=("env", "test_env"),
     identify=identify,
+    inherit=inherit,
 )

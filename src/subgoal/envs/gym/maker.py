@@ -1,5 +1,6 @@
 """Makes copies of an environment that follow our seeds and our step limit, here or in a worker."""
 
+import copy
 import json
 import pickle
 import random
@@ -25,6 +26,8 @@ from subgoal.errors import InputError
 class Maker:
     function: MakeFunction
     step_limit: int | None = None
+    options: str = "{}"
+    """For every reset, as JSON."""
 
     @classmethod
     def of(cls, source: Source, config: Config) -> "Maker":
@@ -39,7 +42,7 @@ class Maker:
             raise InputError(f"making the environment raised {type(error).__name__}: {error}") from error
         if not isinstance(env, gymnasium.Env):
             raise InputError(f"the function must return one gymnasium.Env, not {type(env).__name__}")
-        env = Seeded(env)
+        env = Seeded(env, json.loads(self.options))
         if self.step_limit:
             env.set_wrapper_attr("_max_episode_steps", self.step_limit)
         return env
@@ -51,15 +54,15 @@ class Maker:
             with suppress(Exception):  # one that cannot travel fails in the worker, if it is wanted there
                 in_script = str(spec.entry_point).startswith("__main__:")
                 specs[name] = cloudpickle.dumps(with_its_class(spec) if in_script else spec)
-        return _arrived, (self.function, self.step_limit, specs)
+        return _arrived, (self.function, self.step_limit, self.options, specs)
 
 
-def _arrived(function: MakeFunction, step_limit: int | None, specs: dict[str, bytes]) -> Maker:
+def _arrived(function: MakeFunction, step_limit: int | None, options: str, specs: dict[str, bytes]) -> Maker:
     warnings.filterwarnings("ignore", ".*Overriding environment")
     for name in specs.keys() - gymnasium.registry.keys():
         with suppress(Exception):
             gymnasium.registry[name] = pickle.loads(specs[name])
-    return Maker(function, step_limit)
+    return Maker(function, step_limit, options)
 
 
 class Seeded(gymnasium.Wrapper):
@@ -68,8 +71,9 @@ class Seeded(gymnasium.Wrapper):
     Those are their action space and the global generators, which are left to the rest of the process as they were.
     """
 
-    def __init__(self, env: gymnasium.Env) -> None:
+    def __init__(self, env: gymnasium.Env, options: dict[str, Any]) -> None:
         super().__init__(env)
+        self._options = {"options": options} if options else {}
         self._generator = np.random.MT19937(0)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
@@ -78,7 +82,7 @@ class Seeded(gymnasium.Wrapper):
         theirs = random.getstate()
         random.seed(seed)
         try:
-            return self._drawing(self.env.reset, seed=seed)
+            return self._drawing(self.env.reset, seed=seed, **copy.deepcopy(self._options))
         finally:
             random.setstate(theirs)
 

@@ -9,6 +9,7 @@ from subgoal.config.tasks import GymSettings
 from subgoal.core import motion
 from subgoal.core.values import Results
 from subgoal.envs.gym import arrival
+from subgoal.envs.gym.actions import choices_of
 from subgoal.envs.gym.adapter import GymAdapter
 from subgoal.envs.gym.contract import Findings
 from subgoal.envs.gym.identity import ONE_COPY, can_be_copied, identity_of
@@ -30,7 +31,10 @@ def measure(subject: Subject, findings: Findings, config: Config, rng: np.random
     limit = subject.step_limit or USUAL_STEP_LIMIT
     of_object = _moves_an_object(findings.trial) if settings.object_goal is None else settings.object_goal
     # An object's speed says nothing of the robot's, by which the range would be judged.
-    share, trial = _action_share(subject, findings, settings.action_share or (1.0 if of_object else None), rng)
+    choices, firsts = choices_of(subject.env.action_space)
+    share, trial = _action_share(
+        subject, findings, settings.action_share or (1.0 if of_object or choices else None), rng
+    )
     steps = trial.steps
     everything = findings.trial.followed_by(trial).steps
     goals = np.concatenate([everything.achieved, everything.desired])
@@ -65,6 +69,8 @@ def measure(subject: Subject, findings: Findings, config: Config, rng: np.random
         action_low=subject.bounds[0].tolist(),
         action_high=subject.bounds[1].tolist(),
         action_share=share,
+        choices=choices,
+        first_choices=firsts,
         object_goal=of_object,
         **_sense_scales(trial, subject.context.low.size, kept, settings, of_object),
         goal_size=len(kept),
@@ -201,7 +207,9 @@ def _speed(trial: Trial, shape: arrival.Arrival) -> float:
     """How many tolerances the faster robots cover in a step."""
     changes = _changes(episode.achieved for episode in trial.episodes)
     changes -= (changes / np.where(shape.period > 0, shape.period, np.inf)).round() * shape.period
-    return float(np.quantile(np.linalg.norm(changes / shape.radius, axis=1), 0.9))
+    speeds = np.linalg.norm(changes / shape.radius, axis=1)
+    least = speeds[speeds > 0].min() if speeds.any() else 0  # on a grid, few random actions move a robot at all
+    return float(max(np.quantile(speeds, 0.9), least))
 
 
 def _reach(speed: float) -> float:

@@ -1,7 +1,7 @@
 """What was measured of an environment."""
 
 import math
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 import pydantic
 from annotated_types import Interval, MinLen
@@ -37,10 +37,12 @@ class Measures(pydantic.BaseModel, frozen=True, extra="forbid", allow_inf_nan=Fa
     reward_gap: Scale
 
     action_shape: list[int]
-    action_type: Literal["float16", "float32", "float64"]
+    action_type: Annotated[str, pydantic.Field(pattern=r"^(float(16|32|64)|u?int(8|16|32|64))$")]
     action_low: Numbers
     action_high: Numbers
     action_share: Rate
+    choices: list[Size] = []  # for discrete actions, the options of each; the bounds are then those of their scores
+    first_choices: list[int] = []
 
     sense_centre: Numbers  # of the observation, then of the goal's ignored numbers
     sense_scale: list[Scale]
@@ -66,7 +68,8 @@ class Measures(pydantic.BaseModel, frozen=True, extra="forbid", allow_inf_nan=Fa
     @pydantic.model_validator(mode="after")
     def _agree(self) -> Self:
         groups: list[list[int]] = [
-            [len(self.action_low), len(self.action_high), math.prod(self.action_shape)],
+            [len(self.action_low), len(self.action_high), sum(self.choices) or math.prod(self.action_shape)],
+            [len(self.choices), len(self.first_choices), math.prod(self.action_shape) if self.choices else 0],
             [len(self.sense_centre), len(self.sense_scale)],
             [len(self.context_low), len(self.context_high)],
             [len(self.kept), len(set(self.kept) & set(range(self.goal_size))), len(self.wraps)],

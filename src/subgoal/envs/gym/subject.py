@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from subgoal.config.tasks import FIRST_TRAINING_SEED
+from subgoal.envs.gym.actions import action_in, bounds_of
 from subgoal.envs.gym.copies import CONTEXT, KEYS, NO_FLAG, Copies, Raw
 from subgoal.envs.gym.maker import Maker
 from subgoal.envs.gym.trials import Trial, try_out
@@ -30,8 +31,8 @@ class Subject:
         self.trusted = list(self.keys)
         """The keys of the info that have not been found to mean something else than success."""
         self.copies = Copies(make, self.keys, {0: self.env})
-        _check_spaces(self.env)
-        self.bounds = self.env.action_space.low.ravel().astype(float), self.env.action_space.high.ravel().astype(float)
+        self.bounds = bounds_of(self.env.action_space)
+        _check_observations(self.env.observation_space)
         self.context = self.env.observation_space.get(CONTEXT, spaces.Box(0, 1, (0,)))
         limited = self.env.has_wrapper_attr("_max_episode_steps")
         self.step_limit: int | None = self.env.get_wrapper_attr("_max_episode_steps") if limited else None
@@ -97,8 +98,7 @@ class Subject:
             ) from None
         try:
             observation, _ = self.env.reset(seed=FIRST_TRAINING_SEED)
-            space = self.env.action_space
-            _, _, _, _, info = self.env.step(((space.low + space.high) / 2).astype(space.dtype))
+            _, _, _, _, info = self.env.step(action_in(self.env.action_space, np.mean(self.bounds, 0)))
             keys = (*KEYS, CONTEXT) if self.context.low.size else KEYS
             shapes = {key: (np.shape(observation[key]), self.env.observation_space[key].shape) for key in keys}
         except Exception as error:
@@ -113,12 +113,7 @@ class Subject:
         return copy.deepcopy(info)
 
 
-def _check_spaces(env: gymnasium.Env) -> None:
-    action, observation = env.action_space, env.observation_space
-    if not isinstance(action, spaces.Box) or not np.issubdtype(action.dtype, np.floating):
-        raise InputError(f"discrete actions are not supported: action_space is {action}, and must be a Box of floats")
-    if not action.is_bounded():
-        raise InputError("action_space has infinite bounds; give each action a finite low and high")
+def _check_observations(observation: gymnasium.Space) -> None:
     parts = dict(observation.items()) if isinstance(observation, spaces.Dict) else {"observation": observation}
     for key, part in parts.items():
         if key in KEYS and isinstance(part, spaces.Box) and len(part.shape) >= (2 if part.dtype == np.uint8 else 3):

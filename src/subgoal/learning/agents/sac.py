@@ -54,6 +54,10 @@ def soft_target(networks: Networks, batch: Batch, settings: AgentSettings) -> ja
     action, log_density = sample_action(networks.actor.model, batch.next_features, batch.next_noise)
     value = values(networks.targets, batch.next_features, action, settings).min(0)
     value -= jnp.exp(networks.log_temperature.model) * log_density
+    return target_from(value, batch, settings)
+
+
+def target_from(value: jax.Array, batch: Batch, settings: AgentSettings) -> jax.Array:
     value = batch.fading * value if settings.lookahead > 1 else value
     target = batch.reward + settings.discount * jnp.where(batch.terminated, 0, value)
     target = target.clip(-settings.value_limit, settings.value_limit) if settings.value_limit else target

@@ -34,17 +34,21 @@ class Steering:
 
     def __post_init__(self) -> None:
         self.status = np.full(self.robots, "moving", object)
-        self._clock = 0
+        self._clock = np.zeros(self.robots, int)
         self._waypoint = np.zeros((self.robots, self.world.space.size), np.float32)
 
     def act(self, seen: Observation, active: np.ndarray, ticks: int = 1) -> np.ndarray:
-        if self._clock % self.every == 0 and active.any():
-            self._waypoint[active] = self.choose(take(seen, active))
+        if (due := active & (self._clock % self.every == 0)).any():
+            self._waypoint[due] = self.choose(take(seen, due))
         self._clock += ticks
         arrived = self.world.space.distance(seen.pose, seen.goal) <= self.world.tolerance
         self.status[:] = np.where(arrived, "arrived", "moving")
         action = self.control(seen, self._waypoint, np.zeros((self.robots, self.world.actions), np.float32))
         return action if self.persist else np.where(arrived[:, None], 0, action)
+
+    def reset(self, robots: np.ndarray) -> None:
+        self.status[robots] = "moving"
+        self._clock[robots] = 0
 
 
 def steered(

@@ -14,16 +14,18 @@ from subgoal.core.trees import Tree
 from subgoal.core.values import Metrics, PlannerUpdate, Round
 from subgoal.errors import InputError
 from subgoal.experience.rollout import Robots
-from subgoal.experience.source import ExperienceSource, Rollouts
+from subgoal.experience.source import ExperienceSource, PlaceRollouts, Rollouts
 from subgoal.learning.agents.agent import AgentState
 from subgoal.learning.agents.registry import agent_for
 from subgoal.learning.cost import CostState, OutcomeCostLearner, Recorder, StepCostLearner
 from subgoal.learning.gaussian import GaussianLearner
 from subgoal.learning.landmark import LandmarkLearner
 from subgoal.learning.own import OwnCostLearner, OwnPlannerLearner
+from subgoal.learning.places.learner import PlaceLearner
 from subgoal.methods.copilot.bottom_up import BottomUp
 from subgoal.methods.copilot.difficulty import Difficulty
 from subgoal.methods.copilot.frontier import Frontier
+from subgoal.methods.copilot.journeys import Journeys
 from subgoal.methods.copilot.mastery import Mastery
 from subgoal.methods.method import TrainingEnvironment
 from subgoal.policy import parts
@@ -44,13 +46,21 @@ class CoPilotState(eqx.Module):
 class CoPilot:
     def __init__(self, environment: TrainingEnvironment) -> None:
         config = self.config = environment.config
-        world = self.world = environment.world
-        simulator = environment.simulator
-        self.source: ExperienceSource = Rollouts(simulator, world, config.subtask, config.round_steps)
+        directed = parts.directed(config)
+        rollouts = PlaceRollouts if directed else Rollouts
+        self.source: ExperienceSource = rollouts(
+            environment.simulator, environment.world, config.subtask, config.round_steps
+        )
+        world = self.world = self.source.world
         self.agent = agent_for(config.agent, config.subtask, world)
-        self.cost = COST_LEARNERS.get(config.cost.kind, OwnCostLearner)(config.cost, world)
-        self.planner = PLANNER_LEARNERS.get(config.planner.kind, OwnPlannerLearner)(config.planner, world)
-        self.curriculum = CURRICULA[config.curriculum.kind](config.curriculum, config.subtask, world, simulator)
+        cost = COST_LEARNERS.get(parts.cost_settings(config).kind, OwnCostLearner)
+        planner = PLANNER_LEARNERS.get(config.planner.kind, OwnPlannerLearner)
+        curriculum = CURRICULA[config.curriculum.kind]
+        if directed:
+            planner, curriculum = partial(PlaceLearner, cost_kind=config.cost.kind), Journeys
+        self.cost = cost(parts.cost_settings(config), world)
+        self.planner = planner(config.planner, world)
+        self.curriculum = curriculum(config.curriculum, config.subtask, world, self.source.simulator)
 
     def init(self, rng: np.random.Generator) -> CoPilotState:
         return CoPilotState(
@@ -85,10 +95,11 @@ class CoPilot:
         planner = parts.planner_for(
             self.config, self.world, self.planner.weights(state.planner), time_cost, "full", rng
         )
+        replay = self.source.aligned(state.agent.replay, state.robots, planner)
         next_sub_task = partial(self.curriculum.direct, state.curriculum, planner, time_cost, rng)
         explorer = self.agent.explorer(state.agent, rng)
         transitions, attempts = self.source.collect(state.robots, next_sub_task, explorer, now.steps, rng)
-        agent, metrics = self.agent.improve(state.agent, transitions, now.decay, rng)
+        agent, metrics = self.agent.improve(replace(state.agent, replay=replay), transitions, now.decay, rng)
         state = replace(state, agent=agent, cost=self.cost.remember(state.cost, attempts))
         steps = len(transitions.pose)
         metrics["contact_rate"] = float(transitions.contact.sum() / max(steps, 1))
@@ -104,6 +115,9 @@ class CoPilot:
         networks = restore("state.agent.networks", state.agent.networks)
         if not eqx.tree_equal(*(jax.tree.map(np.shape, each) for each in (networks, state.agent.networks))):
             raise InputError("the agent of --from does not fit these settings; keep its rays, sectors, view and width")
+        if parts.directed(self.config):  # the agent has learned what each slot of a place means
+            placing = restore("state.planner.graph.placing", state.planner.graph.placing)
+            state = replace(state, planner=replace(state.planner, graph=state.planner.graph._replace(placing=placing)))
         return replace(state, agent=replace(state.agent, networks=networks))
 
     def _time_cost(self, state: CostState) -> Cost:

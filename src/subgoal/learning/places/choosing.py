@@ -1,0 +1,94 @@
+"""Finds the numbers of the observation that belong in a place."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from subgoal.core.values import Transitions
+from subgoal.core.world import World
+from subgoal.planning.places.placing import MODE_STEPS, SLOTS, Placing
+
+MOST_ROWS = 60_000
+MOST_VALUES = 8
+"""Of a mode."""
+MOST_MODES = 64
+"""Combinations of their values."""
+SELDOM = 0.08
+"""The share of the steps on which a mode may change."""
+HORIZON = 12
+TELLS, STILL_TELLS = 0.45, 0.3
+"""The share of a sub-task's motion that a number must explain to be taken in, and to stay."""
+PROBE = 0.5
+"""The `worth` that marks the steps towards a random aim."""
+
+
+def chosen(known: Placing, world: World, steps: Transitions, given: Sequence[int] | None) -> Placing:
+    """Modes, and slow numbers that say where the robot will go whatever it aims at. Clocks and noise are neither.
+
+    A number keeps its slot and its weight, since the agent has learned what they mean.
+    """
+    changes = abs(steps.next_senses - steps.senses) > 1e-6
+    rates = changes.mean(0)
+    modes = _modes(steps, changes, np.flatnonzero(rates < SELDOM) if given is None else np.array(given, int))
+    if given is None:
+        told = _told(world, steps)
+        kept = np.isin(np.arange(len(told)), known.numbers[known.weights > 0])
+        slow = [number for number in np.argsort(-told) if told[number] > (STILL_TELLS if kept[number] else TELLS)]
+        wanted = [number for number in dict.fromkeys([*modes, *slow]) if not _copies_the_pose(steps, number)]
+    else:
+        wanted = list(given)
+    numbers, weights, is_mode = (column.copy() for column in known)
+    weights[~np.isin(numbers, wanted) | (is_mode != np.isin(numbers, list(modes)))] = 0
+    for number in wanted:
+        if number not in numbers[weights > 0] and not weights.all():
+            slot = np.where(weights > 0, 2, numbers != number).argmin()
+            fast = np.quantile(abs(steps.next_senses[:, number] - steps.senses[:, number]), 0.95) * world.pace
+            numbers[slot], is_mode[slot] = number, number in modes
+            weights[slot] = MODE_STEPS / modes[number] if number in modes else 1 / fast if fast else 0
+    return Placing(numbers, weights, is_mode & (weights > 0))
+
+
+def _modes(steps: Transitions, changes: np.ndarray, candidates: np.ndarray) -> dict[int, float]:
+    """With the least gap between the values of each. A value must last, unlike a knock."""
+    modes = {}
+    combined = np.zeros(len(changes), np.int64)
+    for number in sorted(candidates.tolist(), key=lambda number: not changes[:, number].any()):
+        if len(np.unique(steps.next_senses[:: len(changes) // 1000 + 1, number])) > MOST_VALUES:
+            continue
+        values, which, counts = np.unique(steps.next_senses[:, number], return_inverse=True, return_counts=True)
+        changed = changes[:, number].sum()
+        lasting = counts.sum() - counts.max() >= 2 * changed
+        if (
+            1 < len(values) <= (MOST_VALUES if changed else MOST_VALUES // 2)
+            and lasting
+            and not _copies_the_pose(steps, number)
+        ):
+            together = np.unique(combined * MOST_VALUES + which, return_inverse=True)[1]
+            if together.max() < MOST_MODES:
+                modes[number], combined = float(np.diff(values).min()), together
+    return modes
+
+
+def _copies_the_pose(steps: Transitions, number: int) -> bool:
+    rows = slice(None, None, len(steps.later) // MOST_ROWS + 1)
+    own, poses = steps.next_senses[rows, number], steps.next_pose[rows, :-SLOTS]
+    moving = poses.std(0) > 0
+    return bool(own.std() > 0 and moving.any() and abs(np.corrcoef(own, poses[:, moving].T)[0, 1:]).max() > 0.99)
+
+
+def _told(world: World, steps: Transitions) -> np.ndarray:
+    """For each number, the most that it explains of any coordinate's change over the latest random sub-tasks."""
+    ahead = round(HORIZON * world.pace)
+    rows = np.flatnonzero((steps.worth == PROBE) & (steps.later >= ahead))
+    rows = rows[steps.worth[rows + ahead] == PROBE][-MOST_ROWS // 6 :]
+    told = np.zeros(steps.senses.shape[1])
+    if len(rows) < 30 * ahead:
+        return told
+    moves = world.space.offset(steps.pose[rows], steps.pose[rows + ahead, :-SLOTS]).clip(-2 * HORIZON, 2 * HORIZON)
+    moves -= moves.mean(0)
+    spread = np.maximum((moves**2).sum(0), (moves**2).sum() / moves.shape[1] / 4) + 1e-9
+    for number, values in enumerate(steps.senses[rows].T):
+        bins = np.quantile(values, np.arange(1, 8) / 8).searchsorted(values)
+        sums = np.stack([np.bincount(bins, move) for move in moves.T], 1)
+        told[number] = ((sums**2 / np.maximum(np.bincount(bins), 1)[:, None]).sum(0) / spread).max()
+    return told

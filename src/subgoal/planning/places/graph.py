@@ -1,0 +1,95 @@
+"""The places that robots have been in, joined by the ways that they went."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from subgoal.core.search import KDTree
+from subgoal.core.space import Space
+from subgoal.planning.places.cells import Cells, look_up
+from subgoal.planning.places.placing import SLOTS, Placing
+from subgoal.planning.roadmap import Graph
+
+
+class PlaceGraph(NamedTuple):
+    """Its first nodes are visited cells. The others are gates: what a robot aims at to make a jump, or to change a mode."""
+
+    placing: Placing
+    cells: Cells
+    keys: np.ndarray  # visited cell, sorted
+    places: np.ndarray  # node, place
+    visits: np.ndarray  # visited cell
+    usual_start: np.ndarray  # slot: where episodes mostly begin
+    tails: np.ndarray  # edge, in the order of the heads
+    heads: np.ndarray
+    costs: np.ndarray
+    steps: np.ndarray  # edge: the part of its cost that is time
+    odds: np.ndarray  # edge: out of a gate, how likely that outcome is; otherwise 1 if a robot has travelled it, or 0
+
+    @classmethod
+    def empty(cls, space: Space) -> "PlaceGraph":
+        whole, real = np.zeros(0, np.int32), np.zeros(0, np.float32)
+        places = np.zeros((0, space.size), np.float32)
+        return cls(
+            Placing.empty(),
+            Cells.empty(space.size),
+            np.zeros(0, np.int64),
+            places,
+            whole,
+            np.zeros(SLOTS, np.float32),
+            whole,
+            whole,
+            real,
+            real,
+            real,
+        )
+
+    def backwards(self, costs: np.ndarray) -> Graph:
+        return Graph(costs, self.tails, self.heads.searchsorted(np.arange(len(self.places) + 1)).astype(np.int32))
+
+    def edges(self, route: np.ndarray) -> np.ndarray:
+        """The number of the edge between each two nodes of a route, or -1."""
+        count = len(self.places)
+        return look_up(
+            self.heads.astype(np.int64) * count + self.tails, route[1:].astype(np.int64) * count + route[:-1]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Atlas:
+    """Finds the nodes of robots and goals. It reads no edge."""
+
+    space: Space
+    graph: PlaceGraph
+
+    def node(self, places: np.ndarray) -> np.ndarray:
+        """That of each place's cell, or -1 if no robot has been in it."""
+        return look_up(self.graph.keys, self.graph.cells.of_places(self.space.lattice(places)))
+
+    def near(self, place: np.ndarray, count: int) -> np.ndarray:
+        """Visited cells, nearest first, and the place's own before all."""
+        found = self._index.query(self.space.lattice(place[None]), count, distance_upper_bound=np.inf)[1].ravel()
+        found = np.concatenate([self.node(place[None]), found])
+        return found[(found >= 0) & (found < len(self.graph.keys))]
+
+    def goal_nodes(self, goal: np.ndarray) -> tuple[np.ndarray, bool]:
+        """All that have the goal's pose, whatever else they hold. If there is none, the nearest, and False."""
+        key = self.graph.cells.of_poses(self.space.lattice(np.pad(goal, (0, SLOTS))[None]))
+        if len(own := np.flatnonzero(self._pose_keys == key)):
+            return own, True
+        nearest = self.space.distance(self._visited, goal).argmin()
+        return np.flatnonzero(self._pose_keys == self._pose_keys[nearest]), False
+
+    @property
+    def _visited(self) -> np.ndarray:
+        return self.graph.places[: len(self.graph.keys)]
+
+    @cached_property
+    def _pose_keys(self) -> np.ndarray:
+        return self.graph.cells.of_poses(self.space.lattice(self._visited))
+
+    @cached_property
+    def _index(self) -> KDTree:
+        return self.space.index(self._visited)

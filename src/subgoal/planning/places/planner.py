@@ -1,0 +1,104 @@
+"""Plans over places, and finds a robot's next waypoint from wherever it is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from subgoal.config.parts import LandmarkPlannerSettings
+from subgoal.core.plans import Mode, Plan
+from subgoal.core.space import Space
+from subgoal.core.world import World
+from subgoal.planning.places.graph import Atlas, PlaceGraph
+from subgoal.planning.places.placing import SLOTS
+from subgoal.planning.places.ways import ARRIVED, NO_WAY, PlaceNetwork, Router, Search, Trees, Way
+from subgoal.planning.tree import regrow
+
+NEAR = 6
+MOST_WAYPOINTS = 4096
+
+
+class PlaceWeights(NamedTuple):
+    network: PlaceNetwork
+    graph: PlaceGraph
+
+    @classmethod
+    def init(cls, settings: LandmarkPlannerSettings, space: Space, rng: np.random.Generator) -> "PlaceWeights":
+        return cls(PlaceNetwork.init(settings, space, rng), PlaceGraph.empty(space))
+
+
+@dataclass(eq=False)
+class Journey:
+    """One robot's way to one goal."""
+
+    goal: np.ndarray
+    """A pose, or a whole place."""
+    nodes: np.ndarray
+    way: Way | None
+    missed: list[int]
+
+
+class PlacePlanner:
+    def __init__(self, settings: LandmarkPlannerSettings, world: World, weights: PlaceWeights, mode: Mode) -> None:
+        """`world` is one of places."""
+        self.settings, self.world, self.graph, self.mode = settings, world, weights.graph, mode
+        self.atlas = Atlas(world.space, self.graph)
+        self.router: Router = Search(self.graph, settings.surcharge)
+        if mode == "policy":
+            embeddings = weights.network.net(weights.network.features(world.space, self.graph))
+            self.router = Trees(settings, world.space, self.graph.places, embeddings)
+
+    def journey(self, goal: np.ndarray, missed: Sequence[int] = ()) -> Journey:
+        if self.mode == "none" or not len(self.graph.keys):
+            return Journey(goal, np.zeros(0, int), None, [])
+        whole = len(goal) == self.world.space.size
+        nodes = self.atlas.near(goal, 1)[:1] if whole else self.atlas.goal_nodes(goal)[0]
+        return Journey(goal, nodes, self.router(nodes, missed), list(missed))
+
+    def aim(self, journey: Journey, place: np.ndarray, node: int) -> tuple[np.ndarray, float, list[int]]:
+        """A waypoint, the cost that is left, and the nodes of this leg. Without a way it aims straight at the goal."""
+        if journey.way is not None:
+            following, left = journey.way(node) if node >= 0 else (NO_WAY, np.inf)
+            for other in self.atlas.near(place, NEAR) if following == NO_WAY else ():
+                node, (following, left) = other, journey.way(other)
+                if following != NO_WAY:
+                    break
+            if following >= 0:
+                last = following in journey.nodes
+                waypoint = self.graph.places[following]
+                return self.world.space.completed(journey.goal, waypoint) if last else waypoint, left, [node, following]
+            if following == ARRIVED:
+                return self.world.space.completed(journey.goal, place), 0.0, []
+        return self.world.space.completed(journey.goal, place), np.inf, []
+
+    def __call__(self, start: np.ndarray, goal: np.ndarray, missed: np.ndarray) -> Plan:
+        """From a pose, which is taken to be in the place that robots were in first, or from a whole place."""
+        space, graph = self.world.space, self.graph
+        journey = self.journey(goal)
+        if journey.way is None:
+            ends = np.stack([start, space.completed(goal, start)])
+            return Plan("guess", ends, np.zeros(2, int), float(self.world.pace * space.distance(*ends)))
+        route = [self.first_node(start)]
+        while (following := journey.way(route[-1])[0]) >= 0 and following not in route:
+            route.append(following)
+        if following == NO_WAY:
+            return Plan.failed("no_route", space)
+        edges = graph.edges(np.array(route))
+        known = self.atlas.goal_nodes(start[: len(goal)])[1] and self.atlas.goal_nodes(goal)[1]
+        travelled = known and following == ARRIVED and (edges >= 0).all() and graph.odds[edges].all()
+        inner = graph.places[route[1:-1], : len(start)]
+        waypoints = np.concatenate([[start], inner, [space.completed(goal, start)]])
+        lengths = space.distance(
+            np.pad(waypoints[:-1], ((0, 0), (0, space.size - len(start)))), waypoints[1:, : len(goal)]
+        )
+        steps = np.where(edges >= 0, graph.steps[edges], lengths) if len(edges) else lengths
+        depths = regrow(steps, np.full(len(waypoints), np.inf))
+        return Plan("ok" if travelled else "guess", waypoints, depths, float(self.world.pace * steps.sum()))
+
+    def first_node(self, start: np.ndarray) -> int:
+        if len(start) == self.world.space.size:
+            return self.atlas.near(start, 1)[0]
+        nodes = self.atlas.goal_nodes(start)[0]
+        unlike = (abs(self.graph.places[nodes, -SLOTS:] - self.graph.usual_start)).sum(1)
+        return nodes[unlike.argmin()]

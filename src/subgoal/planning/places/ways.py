@@ -1,0 +1,148 @@
+"""The way from every node to a goal: by search over the graph, or by the planner network alone."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from subgoal.config.parts import LandmarkPlannerSettings
+from subgoal.core.networks import MLP, mlp
+from subgoal.core.search import search_from_any
+from subgoal.core.space import AnyArray, Space, namespace
+from subgoal.planning.landmark import split_cost
+from subgoal.planning.places.graph import PlaceGraph
+from subgoal.planning.places.placing import SLOTS
+
+ARRIVED, NO_WAY = -1, -2
+LOTTERY_PASSES = 12
+LEAF = 9.0
+"""The network splits a task until its first sub-task costs no more than this."""
+WAVES = 96
+
+
+class Way(Protocol):
+    def __call__(self, node: int) -> tuple[int, float]:
+        """The next node, `ARRIVED` or `NO_WAY`, and the cost that is left."""
+
+
+class Router(Protocol):
+    def __call__(self, goals: np.ndarray, missed: Sequence[int]) -> Way:
+        """To any of some nodes. `missed` are those at which the robot has stalled, or that it failed to reach."""
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    graph: PlaceGraph
+    surcharge: float
+
+    def __call__(self, goals: np.ndarray, missed: Sequence[int]) -> Way:
+        left, costs = self._costs_to_go(goals, missed)
+        graph = self.graph
+        best = np.isfinite(left[graph.tails]) & (left[graph.heads] + costs == left[graph.tails])
+        following = np.full(len(left), NO_WAY)
+        np.maximum.at(following, graph.tails[best], graph.heads[best])  # a tie goes the same way in an export
+        following[goals] = ARRIVED
+        return lambda node: (following[node], left[node])
+
+    def _costs_to_go(self, goals: np.ndarray, missed: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+        """Search takes a gate's best outcome, so each pass charges that one for what the others would cost."""
+        graph, gated = self.graph, self._gated
+        plain = (
+            graph.costs + self.surcharge * np.bincount(np.array(missed, int), minlength=len(graph.places))[graph.heads]
+        )
+        costs = plain.copy()
+        for more in range(LOTTERY_PASSES)[::-1]:
+            left = search_from_any(goals, *graph.backwards(costs))[0]
+            outcomes = np.minimum(left[graph.heads[gated]], 2 * left[np.isfinite(left)].max() + 1)
+            expected = np.bincount(graph.tails[gated], graph.odds[gated] * outcomes)[graph.tails[gated]]
+            charged = plain[gated] + np.maximum(expected - outcomes, 0)
+            if not more or (abs(charged - costs[gated]) < LEAF / 2).all():
+                break
+            costs[gated] = charged
+        return left, costs
+
+    @cached_property
+    def _gated(self) -> np.ndarray:
+        return np.flatnonzero(self.graph.tails >= len(self.graph.keys))
+
+
+class PlaceNetwork(NamedTuple):
+    """Embeds places so that a distance between embeddings, which differs by direction, stands for cost."""
+
+    waves: np.ndarray  # coordinate, wave
+    net: MLP
+
+    @classmethod
+    def init(cls, settings: LandmarkPlannerSettings, space: Space, rng: np.random.Generator) -> "PlaceNetwork":
+        directions = rng.standard_normal((space.size, WAVES))
+        directions /= np.linalg.norm(directions[:-SLOTS], axis=0)
+        directions[-SLOTS:] *= 0.5
+        waves = directions * 2 * np.pi / np.geomspace(10, 600, WAVES)
+        periods = np.where(space.wraps, space.extent / space.step, 1)[:, None] / (2 * np.pi)
+        waves = np.where(space.wraps[:, None], (waves * periods).round() / periods, waves)
+        outputs = 2 * settings.groups * settings.group_size
+        return cls(waves.astype(np.float32), mlp(2 * WAVES + 1, settings.width, outputs, rng, 0.1))
+
+    def features(self, space: Space, graph: PlaceGraph) -> np.ndarray:
+        phases = (graph.places / space.step) @ self.waves
+        gates = np.arange(len(phases)) >= len(graph.keys)
+        return np.concatenate([np.cos(phases), np.sin(phases), 3 * gates[:, None]], 1, dtype=np.float32)
+
+
+def one_way_distances(start: AnyArray, end: AnyArray, groups: int) -> AnyArray:
+    """Half of an embedding gives a sum of Euclidean distances. The other half adds its largest rise.
+
+    A sum of the rises would not do: by it, every loop costs the same both ways round.
+    """
+    xp = namespace(start)
+    change = end - start
+    half = change.shape[-1] // 2
+    squares = (change[..., :half] ** 2).reshape(*change.shape[:-1], groups, -1).sum(-1)
+    return 10 * (xp.sqrt(squares + 1e-4).sum(-1) + 4 * xp.maximum(change[..., half:].max(-1), 0))
+
+
+@dataclass(frozen=True, eq=False)
+class Trees:
+    """Splits a task at the network's likeliest midpoint, and then its first half, down to a leaf. It reads no edge."""
+
+    settings: LandmarkPlannerSettings
+    space: Space
+    places: np.ndarray
+    embeddings: np.ndarray
+
+    def __call__(self, goals: np.ndarray, missed: Sequence[int]) -> Way:
+        @cache
+        def way(node: int) -> tuple[int, float]:
+            if node in goals:
+                return ARRIVED, 0.0
+            outward = self._from(node)
+            end = goal = goals[outward[goals].argmin()]
+            near = self.space.distance(self.places, self.places[node, :-SLOTS]) <= self.settings.reach
+            for _ in range(self.settings.depth):
+                if outward[end] <= LEAF and near[end]:
+                    break
+                scores = split_cost(outward, self._to(end))
+                scores[[node, end, *missed]] = np.inf
+                scores[~near & (outward[end] <= 2 * LEAF)] = np.inf
+                end = scores.argmin()
+            return end, outward[goal]
+
+        return way
+
+    def _from(self, node: int) -> np.ndarray:
+        return self._rows(node, True)
+
+    def _to(self, node: int) -> np.ndarray:
+        return self._rows(node, False)
+
+    @cached_property
+    def _rows(self) -> Callable[[int, bool], np.ndarray]:
+        @lru_cache(2**25 // max(len(self.places), 1))
+        def row(node: int, outward: bool) -> np.ndarray:
+            own, every = self.embeddings[node], self.embeddings
+            start, end = (own, every) if outward else (every, own)
+            return one_way_distances(start, end, self.settings.groups)
+
+        return row

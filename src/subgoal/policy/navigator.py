@@ -1,0 +1,60 @@
+"""Follows a planner over places. It keeps no plan: it looks up where each robot is, and so needs no planning again."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from subgoal.config.parts import SubtaskSettings
+from subgoal.core.plans import Control
+from subgoal.core.values import Observation
+from subgoal.core.world import World
+from subgoal.planning.places.planner import Journey, PlacePlanner
+from subgoal.policy.follower import MOST_MISSES
+
+
+class Navigator:
+    def __init__(
+        self, world: World, settings: SubtaskSettings, planner: PlacePlanner, control: Control, robots: int
+    ) -> None:
+        self.world, self.settings, self.planner, self.control = world, settings, planner, control
+        self.status = np.full(robots, "moving", object)
+        self._journeys: list[Journey | None] = [None] * robots
+        self._waypoint = np.zeros((robots, planner.world.space.size), np.float32)
+        self._least = np.full(robots, np.inf)
+        self._stalled = np.zeros(robots, int)
+        self._rng = np.random.default_rng(0)
+
+    def act(self, seen: Observation, active: np.ndarray, ticks: int = 1) -> np.ndarray:
+        """It never stops acting. A robot can freeze in one posture, so one that is slow gets noise."""
+        space, tolerance = self.world.space, self.world.tolerance
+        places = self.planner.graph.placing.place(seen.pose, seen.senses)
+        nodes = self.planner.atlas.node(places)
+        distance = space.distance(seen.pose, seen.goal)
+        self._stalled[active] += ticks
+        for robot in np.flatnonzero(active).tolist():
+            journey, goal = self._journeys[robot], seen.goal[robot]
+            if journey is None or (journey.goal != goal).any() and space.distance(journey.goal, goal) > tolerance / 2:
+                journey = self._set_out(robot, goal.copy(), [])
+            self._waypoint[robot], left, leg = self.planner.aim(
+                replace(journey, goal=goal), places[robot], nodes[robot]
+            )
+            left = left if leg else distance[robot] - 1e6 * (left == 0)
+            if left < self._least[robot] - 0.2 or distance[robot] <= tolerance:
+                self._least[robot], self._stalled[robot] = left, 0
+            elif self._stalled[robot] >= self.settings.patience:
+                self._set_out(robot, journey.goal, (journey.missed + leg)[-2 * MOST_MISSES :])
+            stuck = len(journey.missed) >= 2 * MOST_MISSES
+            self.status[robot] = "arrived" if distance[robot] <= tolerance else "stuck" if stuck else "moving"
+        noise = self._rng.standard_normal((len(active), self.world.actions), np.float32)
+        slow = 2 * self._stalled > self.settings.patience
+        return self.control(seen, self._waypoint, np.where(slow[:, None], noise, 0))
+
+    def reset(self, robots: np.ndarray) -> None:
+        self.status[robots] = "moving"
+        for robot in robots:
+            self._journeys[robot] = None
+
+    def _set_out(self, robot: int, goal: np.ndarray, missed: list[int]) -> Journey:
+        journey = self._journeys[robot] = self.planner.journey(goal, missed)
+        self._least[robot], self._stalled[robot] = np.inf, 0
+        return journey

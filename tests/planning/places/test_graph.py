@@ -1,0 +1,169 @@
+"""The graph of places, built from random walks in worlds whose right answers are known."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+from subgoal.config.parts import LandmarkPlannerSettings
+from subgoal.core.space import Space
+from subgoal.core.values import Transitions
+from subgoal.core.world import NoMap, World
+from subgoal.experience.source import placed_again
+from subgoal.learning.places.choosing import PROBE, chosen
+from subgoal.learning.places.edges import Travels
+from subgoal.learning.places.learner import PlaceLearner, PlaceState
+from subgoal.planning.places.placing import SLOTS, Placing, world_of_places
+from subgoal.planning.places.planner import PlacePlanner, PlaceWeights
+
+SIDE = 30
+SETTINGS = LandmarkPlannerSettings(spacing=3.0, updates=60, width=64)
+NO = np.zeros(2, bool)
+PLANE = Space(("x", "y"), np.zeros(2, np.float32), np.full(2, SIDE, np.float32), NO, np.ones(2, np.float32), ~NO)
+WORLD = world_of_places(World(PLANE, 4, 2, 1.5, NoMap()))
+
+
+def walked(rule, robots=300, length=150):
+    """The senses are a clock, a key, noise and a drift. `rule` gives the next positions and keys, and who has failed."""
+    rng = np.random.default_rng(0)
+    position = rng.uniform(0, SIDE, (robots, 2))
+    senses = np.zeros((robots, 4))
+    rows = []
+    for step in range(length):
+        if step % 12 == 0:
+            move = rng.uniform(-1, 1, (robots, 2))
+        moved, key, failed = rule(position, (position + move).clip(0, SIDE - 1e-3), senses[:, 1], rng)
+        drift = senses[:, 3] + rng.normal(0, 0.01, robots)
+        sensed = np.column_stack([senses[:, 0] + 0.01, key, rng.normal(size=robots), drift])
+        here, there, aim = (np.pad(each, ((0, 0), (0, SLOTS))) for each in (position, moved, position + 8 * move))
+        ones = np.ones(robots)
+        failed = failed & (ones > 0)
+        later = np.full(robots, length - 1 - step)
+        rows.append((here, senses, move, there, sensed, failed, failed, 0 * ones, aim, PROBE * ones, later))
+        position, senses = moved, sensed
+    columns = (np.concatenate(np.stack(column, 1)) for column in zip(*rows, strict=True))
+    return Transitions(*(column.astype(np.float32) if column.dtype == float else column for column in columns))
+
+
+@cache
+def planner_of(rule, mode="full"):
+    steps = walked(rule)
+    placing = chosen(Placing.empty(), WORLD, steps, None)
+    graph = Travels(SETTINGS, WORLD, placing, placed_again(steps, placing)).graph(None, False)
+    weights = PlaceWeights.init(SETTINGS, WORLD.space, np.random.default_rng(0))
+    return PlacePlanner(SETTINGS, WORLD, weights._replace(graph=graph), mode)
+
+
+def plan(rule, start, goal):
+    return planner_of(rule)(np.float32(start), np.float32(goal), np.zeros(0))
+
+
+def crossing(position, moved, x=14.0):
+    return (position[:, 0] < x) != (moved[:, 0] < x)
+
+
+def held(position, moved, stopped):
+    return np.where(stopped[:, None] & [True, False], position, moved)
+
+
+def fence(position, moved, key, rng):
+    """Of no thickness, and open above y = 24."""
+    return held(position, moved, crossing(position, moved) & (position[:, 1] < 24)), key, False
+
+
+def slanted(position, moved, key, rng):
+    stopped = (position @ [1, 0.5] < 22) != (moved @ [1, 0.5] < 22)
+    return np.where(stopped[:, None], position, moved), key, False
+
+
+def one_way(position, moved, key, rng):
+    return held(position, moved, crossing(position, moved) & (position[:, 0] >= 14)), key, False
+
+
+def locked(position, moved, key, rng):
+    """The key lies in the bottom left corner."""
+    moved = held(position, moved, crossing(position, moved) & (key == 0))
+    return moved, np.maximum(key, (moved < 5).all(1)), False
+
+
+def portal(position, moved, key, rng):
+    moved = held(position, moved, crossing(position, moved))
+    return np.where((moved < 4).all(1, keepdims=True), [26.0, 26.0], moved), key, False
+
+
+def lottery(position, moved, key, rng):
+    """The near portal mostly leads into a trap, and the far one always to the right-hand side."""
+    trapped = position[:, 1] > 26
+    moved = held(position, moved, crossing(position, moved))
+    moved[:, 1] = np.where(trapped != (moved[:, 1] > 26), position[:, 1], moved[:, 1])
+    exits = np.where(rng.random((len(key), 1)) < 0.4, [24.0, 6.0], [24.0, 28.5])
+    moved = np.where((moved < 4).all(1, keepdims=True), exits, moved)
+    far = (moved[:, 0] < 4) & (abs(moved[:, 1] - 22) < 2)
+    return np.where(far[:, None], [24.0, 20.0], moved), key, False
+
+
+def mud(position, moved, key, rng):
+    slow = (abs(position[:, 0] - 15) < 3) & (position[:, 1] < 18)
+    return position + np.where(slow[:, None], 0.1, 1) * (moved - position), key, False
+
+
+def ice(position, moved, key, rng):
+    return moved, key, (abs(position[:, 0] - 15) < 3) & (position[:, 1] < 18) & (rng.random(len(key)) < 0.1)
+
+
+def test_a_key_is_in_the_place_and_clocks_noise_and_drift_are_not():
+    placing = planner_of(locked).graph.placing
+    assert placing.numbers[placing.weights > 0].tolist() == placing.numbers[placing.modes].tolist() == [1]
+    assert not planner_of(fence).graph.placing.weights.any()
+
+
+def test_the_numbers_of_a_place_can_be_given():
+    placing = chosen(Placing.empty(), WORLD, walked(locked, robots=40), (3,))
+    assert placing.numbers[placing.weights > 0].tolist() == [3]
+
+
+def test_a_plan_fetches_the_key_first():
+    found = plan(locked, (11, 20), (18, 20))
+    assert found.status == "ok"
+    assert np.linalg.norm(found.waypoints, axis=1).min() < 8
+
+
+@pytest.mark.parametrize("rule", [fence, mud, ice])
+@pytest.mark.parametrize("y", [3, 8, 13])
+def test_a_plan_goes_round_a_thin_wall_and_round_slow_or_risky_ground(rule, y):
+    found = plan(rule, (10, y), (20, y))
+    assert found.status == "ok"
+    assert found.waypoints[:, 1].max() > 17
+
+
+@pytest.mark.parametrize("y", range(3, 28, 4))
+def test_no_plan_through_a_slanted_wall_is_ok(y):
+    assert plan(slanted, (20 - y / 2, y), (24 - y / 2, y)).status != "ok"
+
+
+def test_a_way_that_was_travelled_in_one_direction_is_a_guess_in_the_other():
+    assert plan(one_way, (5, 15), (25, 15)).status == "ok"
+    assert plan(one_way, (25, 15), (5, 15)).status == "guess"
+
+
+def test_a_jump_is_an_edge():
+    found = plan(portal, (10, 10), (24, 20))
+    assert found.status == "ok"
+    assert found.waypoints[:, 0].min() < 4
+    assert found.cost < 30
+
+
+def test_a_lottery_is_priced_by_its_outcomes():
+    assert plan(lottery, (6, 6), (24, 8)).waypoints[:, 1].max() > 18
+
+
+def test_the_network_learns_what_a_way_costs_in_each_direction():
+    graph = planner_of(portal).graph
+    learner = PlaceLearner(SETTINGS, WORLD, "outcome")
+    rng = np.random.default_rng(0)
+    fresh = learner.init(rng)
+    state = PlaceState(fresh.waves, fresh.net, graph, 0, 0)
+    state = PlaceState(fresh.waves, learner.teach(state, 10, rng)[0], graph, 0, 0)
+    network = PlacePlanner(SETTINGS, WORLD, learner.weights(state), "policy")
+    there, back = (network.journey(np.float32(goal)) for goal in ((24, 22), (8, 8)))
+    assert there.way(back.nodes[0])[1] < 40 < 80 < back.way(there.nodes[0])[1]
