@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Box, Dict
+from gymnasium.spaces import Box, Dict, Discrete, MultiDiscrete
 
 
 class Field(gymnasium.Env):
@@ -197,3 +197,53 @@ class GloballyDrawn(Field):
 
 
 gymnasium.register("LimitedField-v0", Field, max_episode_steps=25, kwargs={"limit": 10**9})
+
+
+class Vault(gymnasium.Env):
+    """The goal lies to the right, behind a door of no thickness. The key lies to the left."""
+
+    def __init__(self, limit=120, key=True):
+        self.limit, self.has_key = limit, key
+        place = Box(0, 6, (2,), np.float64)
+        self.observation_space = Dict(
+            observation=Box(0, 999, (4,), np.float64), achieved_goal=place, desired_goal=place
+        )
+        self.action_space = MultiDiscrete([3, 3], start=[-1, -1])
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.position, self.goal = self.np_random.uniform([2.5, 0], [3.5, 2]), self.np_random.uniform([5, 0], [6, 2])
+        self.key, self.clock = (options or {}).get("key", False), 0
+        return self.observe(), {}
+
+    def step(self, action):
+        assert self.action_space.contains(action)
+        moved = (self.position + 0.2 * action).clip(0, [6, 2])
+        self.position = moved if self.key or moved[0] < 4 else self.position
+        self.key |= self.has_key and self.position[0] < 1
+        self.clock += 1
+        reward = self.compute_reward(self.position, self.goal, {})
+        return self.observe(), reward, bool(reward == 0), self.clock >= self.limit, {"success": reward == 0}
+
+    def compute_reward(self, achieved_goal, desired_goal, info):
+        return (np.linalg.norm(achieved_goal - desired_goal, axis=-1) <= 0.4) - 1.0
+
+    def observe(self):
+        observation = np.array([*self.position, self.clock, self.key], float)
+        return {"observation": observation, "achieved_goal": self.position.copy(), "desired_goal": self.goal.copy()}
+
+
+class Buttons(gymnasium.ActionWrapper):
+    def __init__(self):
+        super().__init__(Vault())
+        self.action_space = Discrete(9, start=10)
+
+    def action(self, action):
+        assert type(action) is int
+        return np.array(divmod(action - 10, 3)) - 1
+
+
+class Optioned(Field):
+    def reset(self, *, seed=None, options=None):
+        self.limit = (options or {}).get("limit", 30)
+        return super().reset(seed=seed)

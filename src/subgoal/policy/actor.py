@@ -55,7 +55,7 @@ def act(
     xp = namespace(mean)
     if world.choices:  # the means are log-odds, and noise of a Gumbel's spread picks options at about those odds
         scores = mean + GUMBEL_SPREAD * noise
-        return scores / xp.sqrt(1 + scores**2)
+        return scores / xp.sqrt(1 + scores * scores)
     return xp.tanh(mean + xp.exp(log_std) * noise)
 
 

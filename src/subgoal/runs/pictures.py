@@ -6,6 +6,8 @@ import numpy as np
 
 from subgoal.core.files import writing
 from subgoal.envs.family import History
+from subgoal.planning.places.placing import SLOTS
+from subgoal.policy.parts import directed
 from subgoal.runs.run import Run
 
 
@@ -14,7 +16,9 @@ def draw(run: Run) -> list[Path]:
 
     folder = run.folder
     spent = folder.spent()
-    nowhere = np.zeros((0, run.environment.world.space.size), np.float32)
+    policy = run.policy()
+    size = run.environment.world.space.size + (SLOTS if directed(run.environment.config) else 0)
+    nowhere = np.zeros((0, size), np.float32)
     visited = folder.restore("state.agent.replay.rows.pose", nowhere, optional=True)
     visited = visited[: folder.restore("state.agent.replay.added", 0, optional=True)]
     landmarks = folder.restore("weights.planner.roadmap.landmarks", nowhere, optional=True)
@@ -24,4 +28,4 @@ def draw(run: Run) -> list[Path]:
         first = saved(
             {"curve.png": curve(run.config.task, run.budget.unit, folder.metrics(spent.rounds))}, folder.pictures
         )
-        return first + run.environment.draw(run.policy(), history, folder.pictures)
+        return first + run.environment.draw(policy, history, folder.pictures)

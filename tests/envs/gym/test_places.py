@@ -5,62 +5,14 @@ import runpy
 from functools import partial
 from pathlib import Path
 
-import gymnasium
-import numpy as np
 import own_parts
 import pytest
-from gymnasium.spaces import Box, Dict, Discrete, MultiDiscrete
 from safetensors.numpy import load_file
-from toys import Field
+from toys import Buttons, Field, Optioned, Vault
 
 import subgoal
 from subgoal.cli import main
 from subgoal.runs.run import Run
-
-
-class Vault(gymnasium.Env):
-    """The goal lies to the right, behind a door of no thickness. The key lies to the left."""
-
-    def __init__(self, limit=120, key=True):
-        self.limit, self.has_key = limit, key
-        place = Box(0, 6, (2,), np.float64)
-        self.observation_space = Dict(
-            observation=Box(0, 999, (4,), np.float64), achieved_goal=place, desired_goal=place
-        )
-        self.action_space = MultiDiscrete([3, 3], start=[-1, -1])
-
-    def reset(self, *, seed=None, options=None):
-        super().reset(seed=seed)
-        self.position, self.goal = self.np_random.uniform([2.5, 0], [3.5, 2]), self.np_random.uniform([5, 0], [6, 2])
-        self.key, self.clock = (options or {}).get("key", False), 0
-        return self.observe(), {}
-
-    def step(self, action):
-        assert self.action_space.contains(action)
-        moved = (self.position + 0.2 * action).clip(0, [6, 2])
-        self.position = moved if self.key or moved[0] < 4 else self.position
-        self.key |= self.has_key and self.position[0] < 1
-        self.clock += 1
-        reward = self.compute_reward(self.position, self.goal, {})
-        return self.observe(), reward, bool(reward == 0), self.clock >= self.limit, {"success": reward == 0}
-
-    def compute_reward(self, achieved_goal, desired_goal, info):
-        return (np.linalg.norm(achieved_goal - desired_goal, axis=-1) <= 0.4) - 1.0
-
-    def observe(self):
-        observation = np.array([*self.position, self.clock, self.key], float)
-        return {"observation": observation, "achieved_goal": self.position.copy(), "desired_goal": self.goal.copy()}
-
-
-class Buttons(gymnasium.ActionWrapper):
-    def __init__(self):
-        super().__init__(Vault())
-        self.action_space = Discrete(9, start=10)
-
-    def action(self, action):
-        assert type(action) is int
-        return np.array(divmod(action - 10, 3)) - 1
-
 
 SMALL = {"agent": {"width": 64}, "planner": {"width": 64, "updates": 50}, "gym": {"test_tasks": 20}}
 SMALL |= {"evaluations": 1, "round_steps": 1600, "progress": False}
@@ -159,12 +111,6 @@ def test_tests_take_their_own_options_and_environment(quick):
         subgoal.resume(results["run"], steps=900, **own)
     assert subgoal.resume(results["run"], steps=900, test_env=partial(Field, limit=4), **own)["success_rate"] < 0.6
     assert quick(Optioned, "options", test_options={"limit": 4})["success_rate"] < 0.6
-
-
-class Optioned(Field):
-    def reset(self, *, seed=None, options=None):
-        self.limit = (options or {}).get("limit", 30)
-        return super().reset(seed=seed)
 
 
 def test_a_resumed_run_ends_with_the_same_graph_whenever_it_is_resumed(tmp_path):

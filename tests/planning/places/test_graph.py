@@ -77,7 +77,7 @@ def slanted(position, moved, key, rng):
 
 
 def one_way(position, moved, key, rng):
-    return held(position, moved, crossing(position, moved) & (position[:, 0] >= 14)), key, False
+    return held(position, moved, (abs(moved[:, 0] - 14) < 2.5) & (moved[:, 0] < position[:, 0])), key, False
 
 
 def locked(position, moved, key, rng):

@@ -11,7 +11,7 @@ from onnx import helper, numpy_helper
 OPSET = 17
 IR_VERSION = 8
 """Old enough for the onnxruntime of ROS 2 Humble's time."""
-OPERATORS = {"add": "Add", "subtract": "Sub", "multiply": "Mul", "divide": "Div", "matmul": "MatMul"}
+OPERATORS = {"sqrt": "Sqrt", "add": "Add", "subtract": "Sub", "multiply": "Mul", "divide": "Div", "matmul": "MatMul"}
 OPERATORS |= {"maximum": "Max", "minimum": "Min"}
 IN_SINGLE_PRECISION = {"cos": "Cos", "sin": "Sin", "exp": "Exp", "tanh": "Tanh", "floor": "Floor", "rint": "Round"}
 """Not every onnxruntime has these for 64-bit numbers."""

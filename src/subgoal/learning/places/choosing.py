@@ -18,6 +18,10 @@ SELDOM = 0.08
 HORIZON = 12
 TELLS, STILL_TELLS = 0.45, 0.3
 """The share of a sub-task's motion that a number must explain to be taken in, and to stay."""
+UNDONE = 0.5
+"""A drift is taken to be undone if it is less than this share of what a sustained action does."""
+FIRST_ROWS = 2500
+MOST_SENSES = 256
 PROBE = 0.5
 """The `worth` that marks the steps towards a random aim."""
 
@@ -77,18 +81,37 @@ def _copies_the_pose(steps: Transitions, number: int) -> bool:
 
 
 def _told(world: World, steps: Transitions) -> np.ndarray:
-    """For each number, the most that it explains of any coordinate's change over the latest random sub-tasks."""
+    """For each number, the most that it explains of any coordinate's change over the latest random sub-tasks.
+
+    What the actions can soon undo does not count, such as a light robot's velocity.
+    """
     ahead = round(HORIZON * world.pace)
     rows = np.flatnonzero((steps.worth == PROBE) & (steps.later >= ahead))
-    rows = rows[steps.worth[rows + ahead] == PROBE][-MOST_ROWS // 6 :]
+    rows = rows[steps.worth[rows + ahead] == PROBE]
     told = np.zeros(steps.senses.shape[1])
     if len(rows) < 30 * ahead:
         return told
-    moves = world.space.offset(steps.pose[rows], steps.pose[rows + ahead, :-SLOTS]).clip(-2 * HORIZON, 2 * HORIZON)
-    moves -= moves.mean(0)
-    spread = np.maximum((moves**2).sum(0), (moves**2).sum() / moves.shape[1] / 4) + 1e-9
+    reach = _reach(world, steps, rows[:FIRST_ROWS], ahead)
+    rows = rows[-MOST_ROWS // 6 :]
+    moves = _moves(world, steps, rows, ahead)
+    spread = np.maximum(moves.var(0), moves.var(0).mean() / 4) + 1e-9
     for number, values in enumerate(steps.senses[rows].T):
         bins = np.quantile(values, np.arange(1, 8) / 8).searchsorted(values)
         sums = np.stack([np.bincount(bins, move) for move in moves.T], 1)
-        told[number] = ((sums**2 / np.maximum(np.bincount(bins), 1)[:, None]).sum(0) / spread).max()
+        explained = (sums**2 / np.maximum(np.bincount(bins), 1)[:, None]).sum(0) / len(rows)
+        told[number] = (explained / spread * (explained > (UNDONE * reach) ** 2)).max()
     return told
+
+
+def _reach(world: World, steps: Transitions, rows: np.ndarray, ahead: int) -> np.ndarray:
+    """How far a sustained action moves each coordinate. The first actions tell best, being mostly noise."""
+    pushes = sum((ahead - step) * steps.action[rows + step] for step in range(ahead)) / (ahead * (ahead + 1) / 2)
+    known = np.column_stack([pushes, steps.senses[rows, :MOST_SENSES], np.ones(len(rows))])
+    squares = known.T @ known + np.eye(known.shape[1])
+    gains = np.linalg.solve(squares, known.T @ _moves(world, steps, rows, ahead))
+    return np.linalg.norm(gains[: world.actions], axis=0)
+
+
+def _moves(world: World, steps: Transitions, rows: np.ndarray, ahead: int) -> np.ndarray:
+    moves = world.space.offset(steps.pose[rows], steps.pose[rows + ahead, :-SLOTS]).clip(-2 * HORIZON, 2 * HORIZON)
+    return moves - moves.mean(0)

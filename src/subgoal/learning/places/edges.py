@@ -4,6 +4,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from subgoal.config.parts import LandmarkPlannerSettings
 from subgoal.core.motion import neighbour_pairs
@@ -11,7 +12,7 @@ from subgoal.core.plans import Cost
 from subgoal.core.rows import join, take
 from subgoal.core.values import Transitions
 from subgoal.core.world import World
-from subgoal.learning.places.walls import with_walls
+from subgoal.learning.places.walls import strays, with_walls
 from subgoal.planning.places.cells import Cells, keys_of, look_up
 from subgoal.planning.places.graph import PlaceGraph
 from subgoal.planning.places.placing import LEAP, MODE_STEPS, SLOTS, Placing
@@ -31,6 +32,8 @@ THROUGH = 3.0
 """How far beyond a jump's entrance a robot aims."""
 BEHIND = 0.05
 """How much of the step that brought a robot to a wall counts again while it stays there."""
+BORROWED = 4
+"""How many jumps those from the gates beside one count for."""
 NEIGHBOURS = 6
 
 
@@ -71,7 +74,7 @@ class Travels:
             places = np.concatenate([self.places, gates])
             guesses = self._neighbours(NEIGHBOURS, 1.5 * self.cells.sides.max())
             guesses = guesses._replace(costs=guesses.costs + self.settings.doubt, odds=0 * guesses.odds)
-            edges = join([self._travelled(places, gate_of), self._outcomes(gate_of), guesses])
+            edges = join([self._travelled(places, gate_of), self._outcomes(places, gate_of), guesses])
         if cost is not None:
             own = np.flatnonzero((edges.odds > 0) & (edges.tails < len(self.keys)))
             edges.costs[own] = HOP + cost(places[edges.tails[own]], places[edges.heads[own]])
@@ -85,7 +88,7 @@ class Travels:
         return PlaceGraph(self.placing, self.cells, self.keys, places, self.visits, usual_start, *columns)
 
     def _cells(self, points: np.ndarray) -> Cells:
-        cells = Cells.empty(self.space.size)
+        cells = Cells.empty(self.space.size)._replace(modes=self.placing.modes)
         sides = np.full(self.space.size, self.settings.spacing)
         for axis, column in enumerate(points[:: len(points) // 20_000 + 1, :-SLOTS].T):
             values = np.unique(column.round(4))
@@ -95,14 +98,13 @@ class Travels:
         sides[~widening] = MODE_STEPS / 2
         while len(np.unique(cells._replace(sides=sides).of_places(points[:: len(points) // 200_000 + 1]))) > MOST_NODES:
             sides[widening] *= 1.2
-        before = points[: len(self.moves), :-SLOTS]
         moves = np.where(self.jumps[:, None], 0, self.moves[:, :-SLOTS])
         # A robot that slides along a wall came to it from one side, which may have been in another cell.
         rows = np.arange(len(moves))[:, None]
         latest = np.maximum.accumulate(rows * (moves != 0))
-        sliding = (latest < rows) & (self.steps.later[latest] >= rows - latest)
+        sliding = moves.any(1, keepdims=True) & (latest < rows) & (self.steps.later[latest] >= rows - latest)
         behind = np.take_along_axis(moves, latest, 0).clip(-BEHIND, BEHIND) * sliding
-        return with_walls(cells._replace(sides=sides), before, before + moves - behind)
+        return with_walls(cells._replace(sides=sides), points[: len(moves)], moves - behind)
 
     def _gates(self) -> tuple[np.ndarray, np.ndarray]:
         """The gate of each step, or -1, and the gates' places. A gate is one kind of event out of one node."""
@@ -126,10 +128,15 @@ class Travels:
         places = np.stack([np.bincount(gate, column) for column in aims.T], 1) / np.bincount(gate)[:, None]
         return gate_of, places.astype(np.float32)
 
-    def _outcomes(self, gate_of: np.ndarray) -> Edges:
-        pairs, counts = np.unique(np.stack([gate_of, self.head])[:, self.events], axis=1, return_counts=True)
-        ones = np.ones(len(counts))
-        return Edges(pairs[0], pairs[1], ones, ones, counts / np.bincount(pairs[0], counts)[pairs[0]])
+    def _outcomes(self, places: np.ndarray, gate_of: np.ndarray) -> Edges:
+        """A jump that was seldom made is taken to end as those beside it did, or a lucky one would look safe."""
+        shape = len(places), len(places)
+        counts = csr_array((np.ones(self.events.sum()), (gate_of[self.events], self.head[self.events])), shape)
+        leaps = np.unique(gate_of[self.events & self.jumps])
+        pairs = self.space.index(places[leaps]).query_pairs(MODE_STEPS - 0.5, output_type="ndarray")
+        beside = csr_array((np.ones(len(pairs)), tuple(leaps[pairs.T])), shape)
+        odds = _shares(counts + BORROWED * _shares((beside + beside.T) @ counts)).tocoo()
+        return Edges(odds.row, odds.col, np.ones(odds.nnz), np.ones(odds.nnz), odds.data)
 
     def _travelled(self, places: np.ndarray, gate_of: np.ndarray) -> Edges:
         """Every step from one node to another, and every longer stretch that was nearly straight and had no event inside."""
@@ -142,6 +149,7 @@ class Travels:
         breaks = np.append(0, np.cumsum(self.events | steps.failed))
         ends = np.where(self.events, gate_of, self.head)
         reached = np.where(self.jumps[:, None], places[ends], steps.next_pose)
+        stray_start, stray_end = strays(self.keys, self.tail, self.head, steps.later > 0)
         found = []
         for length in dict.fromkeys([1, *(round(stretch * pace) for stretch in STRETCHES)]):
             first = np.flatnonzero(steps.later >= length - 1)[:: max(min(int(pace), length // 2), 1)]
@@ -149,6 +157,7 @@ class Travels:
             first = first[(first >= 0) & (steps.later[first] >= length - 1)]
             last = first + length - 1
             sound = (breaks[last] == breaks[first]) & ~steps.failed[last] & (self.tail[first] != ends[last])
+            sound &= self.events[last] | ~stray_start[first] & ~stray_end[last]
             first, last = first[sound], last[sound]
             corners = [*(steps.pose[first + length * part // 3] for part in range(3)), reached[last]]
             chords = [self._without_modes(space.offset(*pair)) for pair in pairwise(corners)]
@@ -201,3 +210,7 @@ def _bearings(nodes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     offsets = offsets[:, :-SLOTS]
     signs = np.sign(offsets) * (abs(offsets) > 0.38 * np.linalg.norm(offsets, axis=1, keepdims=True))
     return keys_of(np.column_stack([nodes, signs]))
+
+
+def _shares(counts: csr_array) -> csr_array:
+    return csr_array(counts / np.maximum(counts.sum(1), 1)[:, None])

@@ -1,19 +1,29 @@
 """Finds the walls that run through cells, so that no place holds both sides of one."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
-from subgoal.core.rows import take
-from subgoal.planning.places.cells import Cells, keys_of
+from subgoal.core.rows import put, take
+from subgoal.planning.places.cells import Cells
+from subgoal.planning.places.placing import SLOTS
 
-ANGLES = 24
+ANGLES = 16
 """Of the walls that are looked for."""
 MOST_CROSSINGS = 0.02
 """Steps across a wall that is not quite at one of those angles, as a share of the visits on its emptier side."""
 SAMPLE, LEAST_SAMPLE = 30_000, 80
-"""The visits that all angles are tried on: in all, and in a cell. Only the best angles are tried on the rest."""
-BEST_ANGLES = 3
+"""The visits that all angles are tried on: in all, and in a cell. Only the best is tried on the rest."""
+PROMISING = 0.15
+"""The same share, up to which a plane is turned to fit better."""
+TURNS = np.outer(np.pi / ANGLES / np.array([1, 2, 2, 4, 4, 8, 16, 32]), [1, -1]).ravel()
+
+
+WELL_VISITED = 12
+"""Passages through a node."""
 
 
 class Visits(NamedTuple):
@@ -24,34 +34,45 @@ class Visits(NamedTuple):
     other: np.ndarray  # the step's other end
 
 
-def with_walls(cells: Cells, before: np.ndarray, after: np.ndarray) -> Cells:
-    """Takes the poses at both ends of steps. A cell is cut by a plane that hardly any step crosses."""
-    size = before.shape[1]
-    own = np.concatenate([before, after])
-    corners = np.floor(own / cells.sides[:size])
-    keys, first, cell, counts = np.unique(keys_of(corners), return_index=True, return_inverse=True, return_counts=True)
-    corners *= cells.sides[:size]
-    visits = Visits(cell, own - corners, np.concatenate([after, before]) - corners)
+class Cuts(NamedTuple):
+    rank: np.ndarray  # the lower, the likelier a wall
+    crossed: np.ndarray  # as a share of the visits on the emptier side
+    planes: np.ndarray
+
+
+def with_walls(cells: Cells, starts: np.ndarray, moves: np.ndarray) -> Cells:
+    """Takes the places where steps begin, and their changes of pose. A cell is cut where hardly any step crosses."""
+    points = np.concatenate([starts, starts + np.pad(moves, ((0, 0), (0, SLOTS)))])
+    keys, first, cell, counts = np.unique(
+        cells.in_modes(points), return_index=True, return_inverse=True, return_counts=True
+    )
+    corners = np.floor(points[first, :-SLOTS] / cells.sides[:-SLOTS]) * cells.sides[:-SLOTS]
+    own = points[:, :-SLOTS] - corners[cell]
+    visits = Visits(cell, own, own + np.concatenate([moves, -moves]))
     sample = take(
         visits, np.random.default_rng(0).random(len(cell)) * counts[cell] < max(SAMPLE / len(keys), LEAST_SAMPLE)
     )
-    normals = _normals(size)
-    rough = np.stack([_narrowest(sample, np.tile(normal, (len(keys), 1)))[0] for normal in normals])
-    best = np.full(len(keys), np.inf)
-    planes = np.zeros((len(keys), size + 1))
-    for ranked in rough.argsort(0)[:BEST_ANGLES]:
-        likely = rough[ranked, np.arange(len(keys))] <= 3 * MOST_CROSSINGS
-        crossings, along = _narrowest(take(visits, likely[cell]), normals[ranked])
-        better = crossings < best
-        best[better] = crossings[better]
-        planes[better] = np.column_stack([normals[ranked], along + (corners[first] * normals[ranked]).sum(1)])[better]
-    return cells._replace(cut=keys[best <= MOST_CROSSINGS], planes=planes[best <= MOST_CROSSINGS])
+    best = reduce(_better, (_narrowest(sample, np.tile(normal, (len(keys), 1))) for normal in _normals(moves.shape[1])))
+    visits = take(visits, (best.crossed <= PROMISING)[cell])
+    best = _narrowest(visits, best.planes[:, :-1])
+    for turn in TURNS if moves.shape[1] > 1 else ():
+        normals = best.planes[:, :-1].copy()
+        normals[:, :2] = normals[:, :2] @ [[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]]
+        best = _better(best, _narrowest(take(visits, ((best.crossed > 0) | (best.rank > 0.1))[visits.cell]), normals))
+    best.planes[:, -1] += (corners * best.planes[:, :-1]).sum(1)
+    return cells._replace(cut=keys[best.crossed <= MOST_CROSSINGS], planes=best.planes[best.crossed <= MOST_CROSSINGS])
 
 
-def _narrowest(visits: Visits, normals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each cell, the least share of steps that cross a plane with its normal, and how far along that plane lies."""
+def _better(one: Cuts, other: Cuts) -> Cuts:
+    put(one, other.rank < one.rank, take(other, other.rank < one.rank))
+    return one
+
+
+def _narrowest(visits: Visits, normals: np.ndarray) -> Cuts:
+    """For each cell, the best plane with its normal."""
     cell = visits.cell
-    ends = np.sort([(points * normals[cell]).sum(1) for points in (visits.own, visits.other)], axis=0).ravel()
+    own, other = ((points * normals[cell]).sum(1) for points in (visits.own, visits.other))
+    ends = np.concatenate([np.minimum(own, other), np.maximum(own, other)])
     owner = np.tile(cell, 2)
     order = np.argsort(ends + 4 * abs(ends).max(initial=1) * owner, kind="stable")
     along = ends[order]
@@ -63,13 +84,15 @@ def _narrowest(visits: Visits, normals: np.ndarray) -> tuple[np.ndarray, np.ndar
     emptier = np.minimum(below, counts[owner] - below - spanning)
     width = np.diff(along, append=along[-1:])
     at = np.flatnonzero((emptier > 0) & (width > 0))
-    shares = (spanning[at] + 1e-3 / (1 + width[at])) / emptier[at]
+    shares = (spanning[at] + 1 + 1e-3 / (1 + width[at])) / emptier[at]  # one more, so that a stray visit is no wall
     least = np.full(len(normals), np.inf)
     np.minimum.at(least, owner[at], shares)
     at = at[shares == least[owner[at]]]
     middles = np.zeros(len(normals))
     middles[owner[at]] = along[at] + width[at] / 2
-    return least, middles
+    crossed = np.full(len(normals), np.inf)
+    crossed[owner[at]] = spanning[at] / emptier[at]
+    return Cuts(least, crossed, np.column_stack([normals, middles]))
 
 
 def _normals(size: int) -> np.ndarray:
@@ -79,3 +102,37 @@ def _normals(size: int) -> np.ndarray:
     angles = np.arange(ANGLES) * np.pi / ANGLES
     turned = np.pad(np.stack([np.cos(angles), np.sin(angles)], 1).round(12), ((0, 0), (0, size - 2)))
     return np.concatenate([turned, np.eye(size)[2:]])
+
+
+def strays(
+    keys: np.ndarray, tails: np.ndarray, heads: np.ndarray, goes_on: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Marks the steps that begin, and those that end, on the emptier side of a wall that no plane has fitted.
+
+    A passage through a node joins the neighbours that it came from and went to. In a well-visited node with one
+    side, the passages join all of the neighbours.
+    """
+    leaves = tails != heads
+    passage = np.cumsum(np.append(0, (leaves | ~goes_on)[:-1]))
+    count = passage[-1] + 1
+    rows = np.flatnonzero(leaves)
+    ends = np.stack([tails[rows], heads[rows]]).astype(np.int64)
+    doors, door = np.unique(ends * len(keys) + ends[::-1], return_inverse=True)
+    leaving, entering = door.reshape(2, -1) + count
+    uncut = abs(keys[tails[rows]] - keys[heads[rows]]) != 1  # steps across a cut show only that it fits badly
+    stays = uncut & goes_on[rows]
+    links = np.append(passage[rows[uncut]], passage[rows[stays]] + 1), np.append(leaving[uncut], entering[stays])
+    side = connected_components(csr_array((np.ones(len(links[0])), links), (count + len(doors),) * 2))[1]
+    sizes = np.bincount(side[:count], minlength=side.max() + 1)
+    node_of = np.zeros(len(sizes), int)
+    node_of[side[passage]] = tails
+    node_of[side[entering]] = heads[rows]
+    largest = np.zeros(len(keys), int)
+    np.maximum.at(largest, node_of, sizes)
+    main = np.zeros_like(largest)
+    main[node_of[sizes == largest[node_of]]] = np.flatnonzero(sizes == largest[node_of])
+    halved = np.isin(keys + 1, keys) | np.isin(keys - 1, keys)
+    stray = (main[node_of] != np.arange(len(sizes))) & (halved | (largest >= WELL_VISITED))[node_of]
+    at_end = stray[side[passage]]
+    at_end[rows] = stray[side[entering]] | ~uncut
+    return stray[side[passage]], at_end

@@ -23,26 +23,29 @@ def look_up(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
 
 
 class Cells(NamedTuple):
-    """A lattice over points of `Space.lattice`. A cell of poses may be cut in two by a plane that no robot has crossed."""
+    """A lattice over points of `Space.lattice`. In each mode, a cell of poses may be cut in two by a plane."""
 
     sides: np.ndarray  # coordinate
-    cut: np.ndarray  # the keys of those cells
+    modes: np.ndarray  # slot
+    cut: np.ndarray  # the keys of those cells, as `in_modes` gives them
     planes: np.ndarray  # cut: a normal, and then how far along it the plane lies
 
     @classmethod
     def empty(cls, size: int) -> "Cells":
-        return cls(np.ones(size), np.zeros(0, np.int64), np.zeros((0, size - SLOTS + 1)))
+        return cls(np.ones(size), np.zeros(SLOTS, bool), np.zeros(0, np.int64), np.zeros((0, size - SLOTS + 1)))
 
     def of_poses(self, points: np.ndarray) -> np.ndarray:
-        size = len(self.sides) - SLOTS
-        keys = keys_of(np.floor(points[:, :size] / self.sides[:size]))
-        cut = look_up(self.cut, keys)
-        planes = self.planes[cut[cut >= 0]]
-        keys[cut >= 0] += (points[cut >= 0, :size] * planes[:, :-1]).sum(1) > planes[:, -1]
-        return keys
+        return keys_of(np.floor(points[:, :-SLOTS] / self.sides[:-SLOTS]))
+
+    def in_modes(self, points: np.ndarray) -> np.ndarray:
+        return self.of_poses(points) + self._of_slots(points, self.modes)
 
     def of_places(self, points: np.ndarray) -> np.ndarray:
-        return (
-            self.of_poses(points)
-            + np.floor(points[:, -SLOTS:] / self.sides[-SLOTS:] + 0.5).astype(np.int64) @ PRIMES[-SLOTS:]
-        )
+        keys = self.in_modes(points)
+        cut = look_up(self.cut, keys)
+        planes = self.planes[cut[cut >= 0]]
+        keys[cut >= 0] += (points[cut >= 0, :-SLOTS] * planes[:, :-1]).sum(1) > planes[:, -1]
+        return keys + self._of_slots(points, ~self.modes)
+
+    def _of_slots(self, points: np.ndarray, which: np.ndarray) -> np.ndarray:
+        return np.floor(points[:, -SLOTS:] / self.sides[-SLOTS:] + 0.5).astype(np.int64) @ (PRIMES[-SLOTS:] * which)

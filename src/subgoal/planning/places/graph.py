@@ -76,11 +76,17 @@ class Atlas:
 
     def goal_nodes(self, goal: np.ndarray) -> tuple[np.ndarray, bool]:
         """All that have the goal's pose, whatever else they hold. If there is none, the nearest, and False."""
-        key = self.graph.cells.of_poses(self.space.lattice(np.pad(goal, (0, SLOTS))[None]))
-        if len(own := np.flatnonzero(self._pose_keys == key)):
+        if len(own := self._at(goal)):
             return own, True
         nearest = self.space.distance(self._visited, goal).argmin()
-        return np.flatnonzero(self._pose_keys == self._pose_keys[nearest]), False
+        return np.union1d(self._at(self._visited[nearest, :-SLOTS]), [nearest]), False
+
+    def _at(self, pose: np.ndarray) -> np.ndarray:
+        key = self.graph.cells.of_poses(self.space.lattice(np.pad(pose, (0, SLOTS))[None]))
+        nodes = np.flatnonzero(self._pose_keys == key)
+        places = self._visited[nodes]
+        places[:, :-SLOTS] = pose
+        return nodes[self.node(places) == nodes]
 
     @property
     def _visited(self) -> np.ndarray:
