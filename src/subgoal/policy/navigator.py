@@ -38,7 +38,7 @@ class Navigator:
             self._waypoint[robot], left, leg = self.planner.aim(
                 replace(journey, goal=goal), places[robot], nodes[robot]
             )
-            left = left if leg else distance[robot] - 1e6 * (left == 0)
+            left = left if 0 < left < np.inf else distance[robot] - 1e6 * (left == 0)
             if left < self._least[robot] - 0.2 or distance[robot] <= tolerance:
                 self._least[robot], self._stalled[robot] = left, 0
             elif self._stalled[robot] >= self.settings.patience:
@@ -55,6 +55,6 @@ class Navigator:
             self._journeys[robot] = None
 
     def _set_out(self, robot: int, goal: np.ndarray, missed: list[int]) -> Journey:
-        journey = self._journeys[robot] = self.planner.journey(goal, missed)
+        journey = self._journeys[robot] = self.planner.journey(goal, missed, 0.85 * self.world.tolerance)
         self._least[robot], self._stalled[robot] = np.inf, 0
         return journey

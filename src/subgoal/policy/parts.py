@@ -3,12 +3,11 @@
 from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from subgoal.config import Config
-from subgoal.config.parts import LandmarkPlannerSettings
 from subgoal.core.own import checked_state, own_part
 from subgoal.core.plans import Control, Cost, Mode, Planner
 from subgoal.core.trees import Tree
@@ -136,7 +135,8 @@ def _policy_over_places(
     config: Config, world: World, adapter: Adapter, weights: Weights, mode: Mode, control: Control | None
 ) -> Policy:
     places = world_of_places(world)
-    planner = PlacePlanner(cast(LandmarkPlannerSettings, config.planner), places, weights.planner, mode)
+    settings: Any = config.planner
+    planner = PlacePlanner(settings, places, weights.planner, mode)
     if control is None:
         actor = actor_kind(config.agent)(config.agent, places, weights.actor)
         control = PlacedControl(AgentControl(actor, adapter), planner.graph.placing)

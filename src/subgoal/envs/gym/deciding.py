@@ -78,7 +78,9 @@ def _following(config: Config, measures: Measures) -> Changes:
     if isinstance(config.planner, LandmarkPlannerSettings):
         if config.planner.directed is None:
             changes["planner.directed"] = (
-                config.baseline is None and config.curriculum.kind == "roaming" and not measures.context_low
+                config.baseline is None
+                and config.curriculum.kind == "roaming"
+                and not (measures.context_low or measures.object_goal)
             )
         changes["planner.reach"] = max(config.planner.reach, 3 * measures.spacing)
     if measures.action_share < 1:  # a robot whose actions had to be tamed falls when it lunges for a waypoint

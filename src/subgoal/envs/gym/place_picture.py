@@ -34,7 +34,7 @@ def draw_places(scene: Scene, graph: PlaceGraph, measures: Measures, folder: Pat
     figure = Figure((9, 9 * rows / columns * 0.8 + 0.5), layout="constrained")
     for panel, mode in enumerate(shown, 1):
         axes = figure.add_subplot(rows, columns, panel)
-        _panel(axes, scene.flat(scene.landmarks), graph, mode_of == mode)
+        _panel(axes, scene.flat(scene.landmarks), graph, mode_of == mode, measures)
         names = (f"observation[{number}] = {value:g}" for number, value in zip(numbers, modes[mode], strict=True))
         axes.set_title(", ".join(names), fontsize=9, wrap=True)
     handles = [Line2D([], [], color=colour, label=name) for name, colour in KEY.items()]
@@ -42,11 +42,11 @@ def draw_places(scene: Scene, graph: PlaceGraph, measures: Measures, folder: Pat
     return saved({"places.png": figure}, folder)
 
 
-def _panel(axes: Axes, points: np.ndarray, graph: PlaceGraph, own: np.ndarray) -> None:
+def _panel(axes: Axes, points: np.ndarray, graph: PlaceGraph, own: np.ndarray, measures: Measures) -> None:
     """Only the edges between neighbours. One is drawn as one-way if no three edges lead back."""
     edges = np.flatnonzero((graph.odds > 0) & own[graph.tails])
     tails, heads = graph.tails[edges], graph.heads[edges]
-    lengths = np.linalg.norm((graph.places[heads] - graph.places[tails])[:, :-SLOTS], axis=1)
+    lengths = np.linalg.norm((graph.places[heads] - graph.places[tails])[:, :-SLOTS] / measures.step, axis=1)
     gated = tails >= len(graph.keys)
     short = lengths <= 1.3 * graph.cells.sides[:-SLOTS].max()
     near = ~gated & short & (heads < len(graph.keys))
@@ -59,5 +59,5 @@ def _panel(axes: Axes, points: np.ndarray, graph: PlaceGraph, own: np.ndarray) -
         moves = points[heads[chosen]] - starts
         if len(starts):
             axes.quiver(*starts.T, *moves.T, color=colour, angles="xy", scale_units="xy", scale=1, width=0.004)
-    axes.plot(*points[graph.tails[own[graph.tails] & ~own[graph.heads] & (graph.odds > 0)]].T, ".", color=START)
-    axes.set(xticks=[], yticks=[])
+    axes.plot(*points[np.unique(heads[~own[heads]])].T, "o", color=START)
+    axes.set(xticks=[], yticks=[], aspect="equal" if len(measures.kept) > 1 else "auto")

@@ -32,6 +32,8 @@ THROUGH = 3.0
 """How far beyond a jump's entrance a robot aims."""
 BEHIND = 0.05
 """How much of the step that brought a robot to a wall counts again while it stays there."""
+WAITING = 0.5
+"""What a gate costs for each step that robots spend before it, for each time that it opens."""
 BORROWED = 4
 """How many jumps those from the gates beside one count for."""
 NEIGHBOURS = 6
@@ -58,6 +60,8 @@ class Travels:
         self.cells = self._cells(points)
         self.keys, nodes, self.visits = np.unique(self.cells.of_places(points), return_inverse=True, return_counts=True)
         self.tail, self.head = nodes.reshape(2, -1)
+        by_node, firsts = points[nodes.argsort(), :-SLOTS], np.cumsum(self.visits) - self.visits
+        self.boxes = np.stack([end.reduceat(by_node, firsts) for end in (np.minimum, np.maximum)], 1).astype(np.float32)
         # A robot that is stuck at a wall, or slow in mud, must not draw its cell's middle there.
         weights = np.tile(np.where(self.jumps, 0, lengths) ** 2 + 1e-6, 2)
         middles = np.stack([np.bincount(nodes, weights * column) for column in points.T], 1)
@@ -85,7 +89,7 @@ class Travels:
         )
         usual_start = np.median(self.steps.pose[begins, -SLOTS:], axis=0)
         columns = (column.astype(np.int32 if column.dtype.kind == "i" else np.float32) for column in edges)
-        return PlaceGraph(self.placing, self.cells, self.keys, places, self.visits, usual_start, *columns)
+        return PlaceGraph(self.placing, self.cells, self.keys, places, self.visits, self.boxes, usual_start, *columns)
 
     def _cells(self, points: np.ndarray) -> Cells:
         cells = Cells.empty(self.space.size)._replace(modes=self.placing.modes)
@@ -136,7 +140,11 @@ class Travels:
         pairs = self.space.index(places[leaps]).query_pairs(MODE_STEPS - 0.5, output_type="ndarray")
         beside = csr_array((np.ones(len(pairs)), tuple(leaps[pairs.T])), shape)
         odds = _shares(counts + BORROWED * _shares((beside + beside.T) @ counts)).tocoo()
-        return Edges(odds.row, odds.col, np.ones(odds.nnz), np.ones(odds.nnz), odds.data)
+        # A gate that seldom opens for the robots that are there depends on something that no place holds.
+        waits = np.zeros(len(places))
+        waits[gate_of[self.events]] = self.visits[self.tail[self.events]] / 2 / self.world.pace
+        costs = 1 + WAITING * waits[odds.row] / counts.sum(1)[odds.row]
+        return Edges(odds.row, odds.col, costs, np.ones(odds.nnz), odds.data)
 
     def _travelled(self, places: np.ndarray, gate_of: np.ndarray) -> Edges:
         """Every step from one node to another, and every longer stretch that was nearly straight and had no event inside."""
@@ -177,7 +185,7 @@ class Travels:
         time = span * np.bincount(edge, speed**2) / np.bincount(edge, speed**3)
         danger = np.bincount(edge, danger) / seen * time * pace + hazard[heads]
         stalls = self._stalls(tails, space.offset(places[tails], places[heads]))
-        costs = (HOP + time) * (1 + 0.5 / seen) + STALLING * stalls**2 / (1.1 - stalls) + FAILURE * danger
+        costs = (HOP + time) * (1 + 0.5 / seen) + STALLING * stalls * (stalls + 0.5) / (1.1 - stalls) + FAILURE * danger
         return Edges(tails, heads, costs, time, np.ones(len(costs)))
 
     def _stalls(self, tails: np.ndarray, offsets: np.ndarray) -> np.ndarray:

@@ -21,6 +21,7 @@ class PlaceGraph(NamedTuple):
     keys: np.ndarray  # visited cell, sorted
     places: np.ndarray  # node, place
     visits: np.ndarray  # visited cell
+    boxes: np.ndarray  # visited cell, least and greatest, coordinate of the pose: its visits, in `Space.lattice`
     usual_start: np.ndarray  # slot: where episodes mostly begin
     tails: np.ndarray  # edge, in the order of the heads
     heads: np.ndarray
@@ -38,6 +39,7 @@ class PlaceGraph(NamedTuple):
             np.zeros(0, np.int64),
             places,
             whole,
+            np.zeros((0, 2, space.size - SLOTS), np.float32),
             np.zeros(SLOTS, np.float32),
             whole,
             whole,
@@ -80,6 +82,14 @@ class Atlas:
             return own, True
         nearest = self.space.distance(self._visited, goal).argmin()
         return np.union1d(self._at(self._visited[nearest, :-SLOTS]), [nearest]), False
+
+    def within(self, goal: np.ndarray, radius: float) -> np.ndarray:
+        """The cells from which a robot can get this near, be it across a thin wall. None if it has momentum."""
+        placing = self.graph.placing
+        if placing.weights[~placing.modes].any():
+            return np.zeros(0, int)
+        point = self.space.lattice(np.pad(goal, (0, SLOTS))[None])[0, :-SLOTS]
+        return np.flatnonzero(np.linalg.norm(point.clip(*self.graph.boxes.swapaxes(0, 1)) - point, axis=1) < radius)
 
     def _at(self, pose: np.ndarray) -> np.ndarray:
         key = self.graph.cells.of_poses(self.space.lattice(np.pad(pose, (0, SLOTS))[None]))

@@ -49,11 +49,14 @@ class PlacePlanner:
             embeddings = weights.network.net(weights.network.features(world.space, self.graph))
             self.router = Trees(settings, world.space, self.graph.places, embeddings)
 
-    def journey(self, goal: np.ndarray, missed: Sequence[int] = ()) -> Journey:
+    def journey(self, goal: np.ndarray, missed: Sequence[int] = (), radius: float = 0.0) -> Journey:
+        """With a radius, it may end wherever a robot can get that near, unless it has tried there in vain."""
         if self.mode == "none" or not len(self.graph.keys):
             return Journey(goal, np.zeros(0, int), None, [])
         whole = len(goal) == self.world.space.size
         nodes = self.atlas.near(goal, 1)[:1] if whole else self.atlas.goal_nodes(goal)[0]
+        if radius:
+            nodes = np.union1d(nodes, np.setdiff1d(self.atlas.within(goal, radius), missed)).astype(int)
         return Journey(goal, nodes, self.router(nodes, missed), list(missed))
 
     def aim(self, journey: Journey, place: np.ndarray, node: int) -> tuple[np.ndarray, float, list[int]]:
@@ -69,7 +72,7 @@ class PlacePlanner:
                 waypoint = self.graph.places[following]
                 return self.world.space.completed(journey.goal, waypoint) if last else waypoint, left, [node, following]
             if following == ARRIVED:
-                return self.world.space.completed(journey.goal, place), 0.0, []
+                return self.world.space.completed(journey.goal, place), 0.0, [node]
         return self.world.space.completed(journey.goal, place), np.inf, []
 
     def __call__(self, start: np.ndarray, goal: np.ndarray, missed: np.ndarray) -> Plan:

@@ -79,7 +79,7 @@ class PlaceNetwork(NamedTuple):
         directions = rng.standard_normal((space.size, WAVES))
         directions /= np.linalg.norm(directions[:-SLOTS], axis=0)
         directions[-SLOTS:] *= 0.5
-        waves = directions * 2 * np.pi / np.geomspace(10, 600, WAVES)
+        waves = directions * 2 * np.pi / np.geomspace(4, 600, WAVES)
         periods = np.where(space.wraps, space.extent / space.step, 1)[:, None] / (2 * np.pi)
         waves = np.where(space.wraps[:, None], (waves * periods).round() / periods, waves)
         outputs = 2 * settings.groups * settings.group_size
