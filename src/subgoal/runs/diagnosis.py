@@ -23,6 +23,7 @@ CAUSES = {
         "no travelled route joins start and goal. Train longer, and see that the observation holds whatever opens "
         "the way, such as a key."
     ),
+    "planner": "the planner finds no clear route on the map. Train longer, and see that the robot fits through.",
     "agent": (
         "the agent fails short sub-tasks. Train longer, and see that the observation holds what it needs to steer, "
         "such as its velocity."
@@ -50,7 +51,7 @@ def _cause(policy: Policy, episode: Episode, step_limit: float) -> str:
             steps = dijkstra(travelled(planner.graph, planner.graph.steps), indices=planner.first_node(task.start))
             furthest = policy.world.pace * steps[np.isfinite(steps)].max()
             return "time_limit" if late and furthest > TIGHT * limit else "goal_unseen"
-    return "no_route"
+    return "planner" if policy.world.mapped else "no_route"
 
 
 def place_of(planner: PlacePlanner) -> Results:
