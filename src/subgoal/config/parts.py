@@ -156,7 +156,7 @@ class LandmarkPlannerSettings:
 
     kind: Literal["landmarks"] = "landmarks"
     directed: bool | None = None
-    """Plan over places, by the ways that robots went. By default on a Gymnasium task with no context and no object."""
+    """Plan over places, by the ways that robots went. By default on most Gymnasium tasks."""
     place: Annotated[tuple[Whole, ...], MaxLen(6)] | None = None
     """Which of the observation's numbers a place holds besides the goal's. By default they are found from the data."""
     depth: Annotated[int, Interval(ge=1, le=16)] = 12

@@ -33,7 +33,7 @@ class Navigator:
         self._stalled[active] += ticks
         for robot in np.flatnonzero(active).tolist():
             journey, goal = self._journeys[robot], seen.goal[robot]
-            if journey is None or (journey.goal != goal).any() and space.distance(journey.goal, goal) > tolerance / 2:
+            if journey is None or ((journey.goal != goal).any() and space.distance(journey.goal, goal) > tolerance / 2):
                 journey = self._set_out(robot, goal.copy(), [])
             self._waypoint[robot], left, leg = self.planner.aim(
                 replace(journey, goal=goal), places[robot], nodes[robot]

@@ -1,7 +1,7 @@
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium.spaces import Box, Dict, Discrete
+from gymnasium.spaces import Box, Dict, Discrete, MultiBinary
 from toys import Field
 
 import subgoal
@@ -57,7 +57,8 @@ class FlagAtTheEnd(Field):
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
-        (changed(action_space=Discrete(4)), "discrete actions"),
+        (changed(action_space=MultiBinary(4)), "Discrete or MultiDiscrete"),
+        (changed(action_space=Discrete(400)), "400 options"),
         (changed(action_space=Box(-np.inf, np.inf, (2,))), "infinite bounds"),
         (spaces(observation=Box(0, 255, (8, 8, 3), np.uint8)), "images are not supported"),
         (spaces(desired_goal=Dict(door=Box(0, 1))), "desired_goal is a nested Dict"),

@@ -14,7 +14,11 @@ import subgoal
 from subgoal.cli import main
 from subgoal.runs.run import Run
 
-SMALL = {"agent": {"width": 64}, "planner": {"width": 64, "updates": 50}, "gym": {"test_tasks": 20}}
+SMALL = {
+    "agent": {"width": 64},
+    "planner": {"width": 64, "updates": 50},
+    "gym": {"test_tasks": 20, "action_share": 1.0},
+}
 SMALL |= {"evaluations": 1, "round_steps": 1600, "progress": False}
 
 
@@ -97,7 +101,7 @@ def test_an_agent_that_cannot_follow_good_plans_is_blamed(tmp_path):
         partial(Field, limit=200),
         out=tmp_path,
         steps=12_800,
-        **settings | {"gym": {"test_tasks": 20, "step_limit": 60}},
+        **settings | {"gym": {"test_tasks": 20, "step_limit": 60, "action_share": 1.0}},
     )
     assert results["diagnosis"]["cause"] == "agent"
 

@@ -1,6 +1,7 @@
 """Episode ends, penalties and workers, with a scripted agent."""
 
 import subprocess
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -16,6 +17,7 @@ from subgoal.policy import parts
 def gather(environment, steps=600):
     """Experience of robots that head straight for their waypoints."""
     config, world, rng = environment.config, environment.world, np.random.default_rng(0)
+    config = replace(config, planner=replace(config.planner, directed=False))
     weights = parts.untrained(config, world)
     planner = parts.planner_for(config, world, weights.planner, parts.cost_model(config, world, weights.cost), "full")
     curriculum = Frontier(config.curriculum, config.subtask, world, environment.simulator)

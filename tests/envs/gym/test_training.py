@@ -47,7 +47,7 @@ def test_a_loaded_policy_acts_in_the_environments_units_and_follows_a_new_goal(f
 def test_a_goal_that_no_landmark_joins_is_aimed_at_straight(field_run):
     policy = subgoal.load(field_run)
     action = policy.act({"observation": [2, 2], "achieved_goal": [2, 2], "desired_goal": [30, 2]})
-    assert (policy.plan([2, 2], [30, 2]).status, policy.status) == ("no_route", "moving")
+    assert (policy.plan([2, 2], [30, 2]).status, policy.status) == ("guess", "moving")
     assert action[0] > 4
 
 
@@ -74,6 +74,7 @@ def test_show_films_where_it_can_and_draws_anyway(field_run, capsys):
         "curve.png",
         "paths.png",
         "tree.png",
+        "places.png",
     ]
     assert "No video" in capsys.readouterr().err
     with Image.open(subgoal.show(field_run, env=toys.Chatty)[-1]) as video:

@@ -167,3 +167,9 @@ def test_the_network_learns_what_a_way_costs_in_each_direction():
     network = PlacePlanner(SETTINGS, WORLD, learner.weights(state), "policy")
     there, back = (network.journey(np.float32(goal)) for goal in ((24, 22), (8, 8)))
     assert there.way(back.nodes[0])[1] < 40 < 80 < back.way(there.nodes[0])[1]
+
+
+def test_a_plan_by_distance_alone_is_a_guess():
+    graph = Travels(SETTINGS, WORLD, Placing.empty(), walked(fence, robots=60)).graph(None, True)
+    weights = PlaceWeights.init(SETTINGS, WORLD.space, np.random.default_rng(0))._replace(graph=graph)
+    assert PlacePlanner(SETTINGS, WORLD, weights, "full")(np.float32([8, 8]), np.float32([20, 8]), []).status == "guess"

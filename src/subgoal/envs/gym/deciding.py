@@ -77,11 +77,9 @@ def _following(config: Config, measures: Measures) -> Changes:
     changes: Changes = {}
     if isinstance(config.planner, LandmarkPlannerSettings):
         if config.planner.directed is None:
-            changes["planner.directed"] = (
-                config.baseline is None
-                and config.curriculum.kind == "roaming"
-                and not (measures.context_low or measures.object_goal)
-            )
+            # Landmarks do better with an object to move, and with a robot that falls.
+            plain = not (measures.context_low or measures.object_goal or measures.action_share < 1)
+            changes["planner.directed"] = plain and config.baseline is None and config.curriculum.kind == "roaming"
         changes["planner.reach"] = max(config.planner.reach, 3 * measures.spacing)
     if measures.action_share < 1:  # a robot whose actions had to be tamed falls when it lunges for a waypoint
         changes["subtask.passing"] = 1.5 * config.subtask.passing

@@ -1,23 +1,19 @@
 """The learned cost over places: what each way has cost the robots that went it, in that direction."""
 
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from subgoal.config.parts import LandmarkPlannerSettings
 from subgoal.core.motion import neighbour_pairs
 from subgoal.core.plans import Cost
 from subgoal.core.rows import join, take
-from subgoal.core.values import Transitions
-from subgoal.core.world import World
-from subgoal.learning.places.walls import strays, with_walls
-from subgoal.planning.places.cells import Cells, keys_of, look_up
-from subgoal.planning.places.graph import PlaceGraph
-from subgoal.planning.places.placing import LEAP, MODE_STEPS, SLOTS, Placing
+from subgoal.learning.places.gates import gates_of, outcomes
+from subgoal.learning.places.nodes import Nodes
+from subgoal.learning.places.walls import strays
+from subgoal.planning.places.cells import keys_of, look_up
+from subgoal.planning.places.graph import Edges, PlaceGraph
+from subgoal.planning.places.placing import SLOTS
 
-MOST_NODES = 12_000
 STRETCHES = 2, 4, 7, 12
 """The lengths, in steps at full speed, of the stretches that may be edges."""
 BENT = 1.1
@@ -28,57 +24,25 @@ FAILURE = 400.0
 """What it costs to end an episode without success."""
 STALLING = 40.0
 """Scales what it costs to leave a node in a direction in which robots get nowhere."""
-THROUGH = 3.0
-"""How far beyond a jump's entrance a robot aims."""
-BEHIND = 0.05
-"""How much of the step that brought a robot to a wall counts again while it stays there."""
-WAITING = 0.5
-"""What a gate costs for each step that robots spend before it, for each time that it opens."""
-BORROWED = 4
-"""How many jumps those from the gates beside one count for."""
 NEIGHBOURS = 6
+"""Of a node, to which a way is guessed."""
+UNTRIED = 0.5
+"""The odds of an edge that only distance speaks for."""
 
 
-class Edges(NamedTuple):
-    tails: np.ndarray
-    heads: np.ndarray
-    costs: np.ndarray
-    steps: np.ndarray
-    odds: np.ndarray
-
-
-class Travels:
-    """Sorts the stored steps, whose poses are places, into nodes."""
-
-    def __init__(self, settings: LandmarkPlannerSettings, world: World, placing: Placing, steps: Transitions) -> None:
-        self.settings, self.world, self.space, self.placing, self.steps = settings, world, world.space, placing, steps
-        self.moves = self.space.offset(steps.pose, steps.next_pose)
-        lengths = np.linalg.norm(self.moves[:, :-SLOTS], axis=1)
-        self.jumps = (lengths > LEAP) | (abs(self.moves[:, -SLOTS:][:, ~placing.modes]) > 2 * LEAP).any(1)
-        self.events = (self.jumps | self.moves[:, -SLOTS:][:, placing.modes].any(1)) & ~steps.failed
-        points = self.space.lattice(np.concatenate([steps.pose, steps.next_pose]))
-        self.cells = self._cells(points)
-        self.keys, nodes, self.visits = np.unique(self.cells.of_places(points), return_inverse=True, return_counts=True)
-        self.tail, self.head = nodes.reshape(2, -1)
-        by_node, firsts = points[nodes.argsort(), :-SLOTS], np.cumsum(self.visits) - self.visits
-        self.boxes = np.stack([end.reduceat(by_node, firsts) for end in (np.minimum, np.maximum)], 1).astype(np.float32)
-        # A robot that is stuck at a wall, or slow in mud, must not draw its cell's middle there.
-        weights = np.tile(np.where(self.jumps, 0, lengths) ** 2 + 1e-6, 2)
-        middles = np.stack([np.bincount(nodes, weights * column) for column in points.T], 1)
-        self.places = (middles / np.bincount(nodes, weights)[:, None] * self.space.step + self.space.low).astype(
-            np.float32
-        )
+class Travels(Nodes):
+    """The nodes, and the ways between them."""
 
     def graph(self, cost: Cost | None, geometric: bool) -> PlaceGraph:
         """A `cost` prices the travelled edges in place of what happened. If `geometric`, it prices all near pairs."""
         if geometric:
             places, edges = self.places, self._neighbours(self.settings.neighbours, self.settings.reach)
         else:
-            gate_of, gates = self._gates()
+            gate_of, gates = gates_of(self)
             places = np.concatenate([self.places, gates])
             guesses = self._neighbours(NEIGHBOURS, 1.5 * self.cells.sides.max())
             guesses = guesses._replace(costs=guesses.costs + self.settings.doubt, odds=0 * guesses.odds)
-            edges = join([self._travelled(places, gate_of), self._outcomes(places, gate_of), guesses])
+            edges = join([self._travelled(places, gate_of), outcomes(self, places, gate_of), guesses])
         if cost is not None:
             own = np.flatnonzero((edges.odds > 0) & (edges.tails < len(self.keys)))
             edges.costs[own] = HOP + cost(places[edges.tails[own]], places[edges.heads[own]])
@@ -90,61 +54,6 @@ class Travels:
         usual_start = np.median(self.steps.pose[begins, -SLOTS:], axis=0)
         columns = (column.astype(np.int32 if column.dtype.kind == "i" else np.float32) for column in edges)
         return PlaceGraph(self.placing, self.cells, self.keys, places, self.visits, self.boxes, usual_start, *columns)
-
-    def _cells(self, points: np.ndarray) -> Cells:
-        cells = Cells.empty(self.space.size)._replace(modes=self.placing.modes)
-        sides = np.full(self.space.size, self.settings.spacing)
-        for axis, column in enumerate(points[:: len(points) // 20_000 + 1, :-SLOTS].T):
-            values = np.unique(column.round(4))
-            if 1 < len(values) < len(column) / 50:  # on a grid, each of its squares
-                sides[axis] = min(np.diff(values).min() * 0.999, sides[axis])
-        widening = np.append(np.ones(self.space.size - SLOTS, bool), ~self.placing.modes)
-        sides[~widening] = MODE_STEPS / 2
-        while len(np.unique(cells._replace(sides=sides).of_places(points[:: len(points) // 200_000 + 1]))) > MOST_NODES:
-            sides[widening] *= 1.2
-        moves = np.where(self.jumps[:, None], 0, self.moves[:, :-SLOTS])
-        # A robot that slides along a wall came to it from one side, which may have been in another cell.
-        rows = np.arange(len(moves))[:, None]
-        latest = np.maximum.accumulate(rows * (moves != 0))
-        sliding = moves.any(1, keepdims=True) & (latest < rows) & (self.steps.later[latest] >= rows - latest)
-        behind = np.take_along_axis(moves, latest, 0).clip(-BEHIND, BEHIND) * sliding
-        return with_walls(cells._replace(sides=sides), points[: len(moves)], moves - behind)
-
-    def _gates(self) -> tuple[np.ndarray, np.ndarray]:
-        """The gate of each step, or -1, and the gates' places. A gate is one kind of event out of one node."""
-        steps, rows = self.steps, np.flatnonzero(self.events)
-        modes = np.where(self.placing.modes, self.moves[rows, -SLOTS:], 0)
-        _, gate = np.unique(
-            keys_of(np.column_stack([self.tail[rows], self.jumps[rows], modes.round()])), return_inverse=True
-        )
-        onward = np.where(
-            self.jumps[rows, None], self.moves[rows - 1] * (steps.later[rows - 1] > 0)[:, None], self.moves[rows]
-        )
-        onward[:, -SLOTS:] = 0
-        onward /= np.linalg.norm(onward, axis=1, keepdims=True) + 1e-9
-        aims = np.where(
-            self.jumps[rows, None],
-            steps.pose[rows] + THROUGH * onward * self.space.step,
-            steps.next_pose[rows] + 0.5 * onward * self.space.step,
-        )
-        gate_of = np.full(len(self.events), -1)
-        gate_of[rows] = len(self.keys) + gate
-        places = np.stack([np.bincount(gate, column) for column in aims.T], 1) / np.bincount(gate)[:, None]
-        return gate_of, places.astype(np.float32)
-
-    def _outcomes(self, places: np.ndarray, gate_of: np.ndarray) -> Edges:
-        """A jump that was seldom made is taken to end as those beside it did, or a lucky one would look safe."""
-        shape = len(places), len(places)
-        counts = csr_array((np.ones(self.events.sum()), (gate_of[self.events], self.head[self.events])), shape)
-        leaps = np.unique(gate_of[self.events & self.jumps])
-        pairs = self.space.index(places[leaps]).query_pairs(MODE_STEPS - 0.5, output_type="ndarray")
-        beside = csr_array((np.ones(len(pairs)), tuple(leaps[pairs.T])), shape)
-        odds = _shares(counts + BORROWED * _shares((beside + beside.T) @ counts)).tocoo()
-        # A gate that seldom opens for the robots that are there depends on something that no place holds.
-        waits = np.zeros(len(places))
-        waits[gate_of[self.events]] = self.visits[self.tail[self.events]] / 2 / self.world.pace
-        costs = 1 + WAITING * waits[odds.row] / counts.sum(1)[odds.row]
-        return Edges(odds.row, odds.col, costs, np.ones(odds.nnz), odds.data)
 
     def _travelled(self, places: np.ndarray, gate_of: np.ndarray) -> Edges:
         """Every step from one node to another, and every longer stretch that was nearly straight and had no event inside."""
@@ -176,8 +85,8 @@ class Travels:
             speed = (chord * span).sum(1) / (np.linalg.norm(span, axis=1) + 1e-6) / (length / pace)
             speed = np.where(self.events[last], np.maximum(speed, 0.5), speed)
             code = self.tail[first].astype(np.int64) * len(places) + ends[last]
-            found.append(np.rec.fromarrays([code, speed.clip(0.02, 3), (risk[last + 1] - risk[first]) / length]))
-        code, speed, danger = (np.concatenate([part[name] for part in found]) for name in ("f0", "f1", "f2"))
+            found.append((code, speed.clip(0.02, 3), (risk[last + 1] - risk[first]) / length))
+        code, speed, danger = map(np.concatenate, zip(*found, strict=True))
         codes, edge, seen = np.unique(code, return_inverse=True, return_counts=True)
         tails, heads = np.divmod(codes, len(places))
         span = np.linalg.norm(self._without_modes(space.offset(places[tails], places[heads])), axis=1)
@@ -206,7 +115,7 @@ class Travels:
         pairs = neighbour_pairs(self.space, self.places, 0, count, reach)
         tails, heads = np.concatenate([pairs, pairs[:, ::-1]]).T
         lengths = self.space.distance(self.places[tails], self.places[heads]).astype(float)
-        return Edges(tails, heads, HOP + lengths, lengths, np.ones(len(lengths)))
+        return Edges(tails, heads, HOP + lengths, lengths, np.full(len(lengths), UNTRIED))
 
     def _without_modes(self, offsets: np.ndarray) -> np.ndarray:
         offsets[:, -SLOTS:][:, self.placing.modes] = 0
@@ -218,7 +127,3 @@ def _bearings(nodes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     offsets = offsets[:, :-SLOTS]
     signs = np.sign(offsets) * (abs(offsets) > 0.38 * np.linalg.norm(offsets, axis=1, keepdims=True))
     return keys_of(np.column_stack([nodes, signs]))
-
-
-def _shares(counts: csr_array) -> csr_array:
-    return csr_array(counts / np.maximum(counts.sum(1), 1)[:, None])

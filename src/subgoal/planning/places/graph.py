@@ -13,6 +13,14 @@ from subgoal.planning.places.placing import SLOTS, Placing
 from subgoal.planning.roadmap import Graph
 
 
+class Edges(NamedTuple):
+    tails: np.ndarray
+    heads: np.ndarray
+    costs: np.ndarray
+    steps: np.ndarray
+    odds: np.ndarray
+
+
 class PlaceGraph(NamedTuple):
     """Its first nodes are visited cells. The others are gates: what a robot aims at to make a jump, or to change a mode."""
 
@@ -27,7 +35,9 @@ class PlaceGraph(NamedTuple):
     heads: np.ndarray
     costs: np.ndarray
     steps: np.ndarray  # edge: the part of its cost that is time
-    odds: np.ndarray  # edge: out of a gate, how likely that outcome is; otherwise 1 if a robot has travelled it, or 0
+    odds: (
+        np.ndarray
+    )  # edge: out of a gate, how likely that outcome is; otherwise 1 if travelled, and 0 for a last resort
 
     @classmethod
     def empty(cls, space: Space) -> "PlaceGraph":
@@ -50,6 +60,9 @@ class PlaceGraph(NamedTuple):
 
     def backwards(self, costs: np.ndarray) -> Graph:
         return Graph(costs, self.tails, self.heads.searchsorted(np.arange(len(self.places) + 1)).astype(np.int32))
+
+    def was_travelled(self, edges: np.ndarray) -> np.ndarray:
+        return (self.odds[edges] == 1) | (self.tails[edges] >= len(self.keys))
 
     def edges(self, route: np.ndarray) -> np.ndarray:
         """The number of the edge between each two nodes of a route, or -1."""

@@ -16,7 +16,7 @@ from subgoal.planning.places.ways import ARRIVED, NO_WAY, PlaceNetwork, Router, 
 from subgoal.planning.tree import regrow
 
 NEAR = 6
-MOST_WAYPOINTS = 4096
+"""Nodes that a robot on new ground tries, nearest first."""
 
 
 class PlaceWeights(NamedTuple):
@@ -89,7 +89,7 @@ class PlacePlanner:
             return Plan.failed("no_route", space)
         edges = graph.edges(np.array(route))
         known = self.atlas.goal_nodes(start[: len(goal)])[1] and self.atlas.goal_nodes(goal)[1]
-        travelled = known and following == ARRIVED and (edges >= 0).all() and graph.odds[edges].all()
+        travelled = known and following == ARRIVED and (edges >= 0).all() and graph.was_travelled(edges).all()
         inner = graph.places[route[1:-1], : len(start)]
         waypoints = np.concatenate([[start], inner, [space.completed(goal, start)]])
         lengths = space.distance(

@@ -17,8 +17,8 @@ from subgoal.planning.places.placing import SLOTS
 
 ARRIVED, NO_WAY = -1, -2
 LOTTERY_PASSES = 12
-LEAF = 9.0
-"""The network splits a task until its first sub-task costs no more than this."""
+SETTLED = 4.5
+"""The change in a gate's cost below which no further pass is made."""
 WAVES = 96
 
 
@@ -58,7 +58,7 @@ class Search:
             outcomes = np.minimum(left[graph.heads[gated]], 2 * left[np.isfinite(left)].max() + 1)
             expected = np.bincount(graph.tails[gated], graph.odds[gated] * outcomes)[graph.tails[gated]]
             charged = plain[gated] + np.maximum(expected - outcomes, 0)
-            if not more or (abs(charged - costs[gated]) < LEAF / 2).all():
+            if not more or (abs(charged - costs[gated]) < SETTLED).all():
                 break
             costs[gated] = charged
         return left, costs
@@ -121,11 +121,11 @@ class Trees:
             end = goal = goals[outward[goals].argmin()]
             near = self.space.distance(self.places, self.places[node, :-SLOTS]) <= self.settings.reach
             for _ in range(self.settings.depth):
-                if outward[end] <= LEAF and near[end]:
+                if outward[end] <= self.settings.reach and near[end]:
                     break
                 scores = split_cost(outward, self._to(end))
                 scores[[node, end, *missed]] = np.inf
-                scores[~near & (outward[end] <= 2 * LEAF)] = np.inf
+                scores[~near & (outward[end] <= 2 * self.settings.reach)] = np.inf
                 end = scores.argmin()
             return end, outward[goal]
 
