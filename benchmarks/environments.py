@@ -1,4 +1,4 @@
-"""Trains and scores the runs behind the Gymnasium figures in docs/results.md. It also needs highway-env and ogbench."""
+"""Trains the runs behind the Gymnasium figures in docs/results.md. It needs highway-env, minigrid and ogbench."""
 
 from pathlib import Path
 
@@ -11,7 +11,11 @@ ROWS = [
     Row("variations:Corners", 300_000, (0,)),
     Row("variations:Turret", 50_000, (0,)),
     Row("variations:ogbench_point", 100_000, (0,)),
-    Row("FetchReach-v4", 50_000),
+    Row("variations:ogbench_giant", 500_000, (0,), flags="--evaluations 4"),
+    Row("variations:door_key", 100_000, (0,), flags="--evaluations 1"),
+    Row("worlds:Lever", 200_000, (0,), flags="--evaluations 1"),
+    Row("worlds:Ledges", 200_000, (0,), flags="--evaluations 1"),
+    Row("FetchReach-v4", 50_000, (0,)),
     Row("parking-v0", 20_000, (0,), flags="--evaluations 1 --gym.test-tasks 20"),
     Row("AntMaze_UMaze-v5", 500_000, flags="--evaluations 2"),
     Row("ant-maze", 1_000_000, (0,), flags="--evaluations 4"),

@@ -92,7 +92,7 @@ def ogbench_giant():
 
 
 class DoorKeyState(gymnasium.ObservationWrapper):
-    """MiniGrid's DoorKey with one layout. It observes the position, the direction, the key in hand and the open door."""
+    """MiniGrid's DoorKey with one layout. It observes position, direction, the key in hand and the open door."""
 
     def __init__(self, env, layout):
         super().__init__(env)

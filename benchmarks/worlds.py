@@ -1,4 +1,4 @@
-"""Two worlds that geometry does not solve. The method was not tuned on them. Train with `subgoal train worlds:Lever`."""
+"""Two worlds that geometry does not solve. The method was not tuned on them."""
 
 import gymnasium
 import numpy as np
@@ -51,7 +51,7 @@ class Drawn(gymnasium.Env):
 
 
 class Lever(Drawn):
-    """An air lock. Treading on `+` opens the doors `P` and shuts the doors `M`, and treading on `-` does the opposite."""
+    """An air lock. Treading on `+` opens the doors `P` and shuts the doors `M`; `-` does the opposite."""
 
     drawing = """
     ###############

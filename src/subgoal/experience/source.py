@@ -72,7 +72,7 @@ def placed_again(steps: Transitions, placing: Placing) -> Transitions:
 
 
 class PlaceRollouts:
-    """Robots that move in a simulator, and whose poses are places. It is also that simulator, as a curriculum knows it."""
+    """Robots that move in a simulator, and whose poses are places. To a curriculum it is that simulator."""
 
     def __init__(self, simulator: Simulator, world: World, subtask: SubtaskSettings, round_steps: int) -> None:
         self._inner, self._poses = simulator, world

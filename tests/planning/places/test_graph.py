@@ -24,7 +24,7 @@ WORLD = world_of_places(World(PLANE, 4, 2, 1.5, NoMap()))
 
 
 def walked(rule, robots=300, length=150):
-    """The senses are a clock, a key, noise and a drift. `rule` gives the next positions and keys, and who has failed."""
+    """The senses are a clock, a key, noise and a drift. `rule` gives positions, keys and who has failed."""
     rng = np.random.default_rng(0)
     position = rng.uniform(0, SIDE, (robots, 2))
     senses = np.zeros((robots, 4))

@@ -1,4 +1,4 @@
-"""Soft actor-critic for discrete actions (Christodoulou 2019): expectations over the options take the place of samples."""
+"""Soft actor-critic for discrete actions (Christodoulou 2019): it sums over the options, and samples none."""
 
 from dataclasses import replace
 from functools import partial

@@ -56,7 +56,7 @@ class Travels(Nodes):
         return PlaceGraph(self.placing, self.cells, self.keys, places, self.visits, self.boxes, usual_start, *columns)
 
     def _travelled(self, places: np.ndarray, gate_of: np.ndarray) -> Edges:
-        """Every step from one node to another, and every longer stretch that was nearly straight and had no event inside."""
+        """Every step between two nodes, and every longer stretch that was nearly straight and had no event inside."""
         steps, space, pace = self.steps, self.space, self.world.pace
         rate = steps.failed.mean()
         hazard = (np.bincount(self.tail, steps.failed, len(places)) + rate) / (

@@ -22,7 +22,7 @@ class Edges(NamedTuple):
 
 
 class PlaceGraph(NamedTuple):
-    """Its first nodes are visited cells. The others are gates: what a robot aims at to make a jump, or to change a mode."""
+    """Its first nodes are visited cells. The others are gates, for jumps and for changes of mode."""
 
     placing: Placing
     cells: Cells
