@@ -28,7 +28,7 @@ def platforms() -> None:
     sys.exit(failures)
 
 
-def lowest() -> None:
+def lowest(tests: tuple[str, ...] = ("tests",)) -> None:
     """Runs the tests with the lowest version that we allow of each of our own dependencies."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = [name for extra, names in project["optional-dependencies"].items() if extra != "dev" for name in names]
@@ -38,7 +38,7 @@ def lowest() -> None:
         subprocess.run(["uv", "venv", "--python", sys.executable, scratch], check=True)
         subprocess.run(["uv", "pip", "install", "--python", python, "-e", f"{ROOT}[all,dev]", *pins], check=True)
         one_thread = os.environ | {"PJRT_NPROC": "1", "OPENBLAS_NUM_THREADS": "1"}
-        sys.exit(subprocess.run([python, "-m", "pytest", "-q"], cwd=ROOT, env=one_thread).returncode)
+        sys.exit(subprocess.run([python, "-m", "pytest", "-q", *tests], cwd=ROOT, env=one_thread).returncode)
 
 
 if __name__ == "__main__":
