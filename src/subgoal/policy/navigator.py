@@ -11,7 +11,6 @@ from subgoal.core.world import World
 from subgoal.planning.places.planner import Journey, PlacePlanner
 from subgoal.policy.follower import MOST_MISSES
 
-
 HOLD = 4
 """Steps at full speed for which a robot keeps to a waypoint that it gets no nearer to."""
 
