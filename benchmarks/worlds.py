@@ -6,9 +6,10 @@ from gymnasium.spaces import Box, Dict
 
 
 class Drawn(gymnasium.Env):
-    """A point in a drawing. It starts on an `s`, and must come within 0.45 of the middle of a `g` in 600 steps."""
+    """A point in a drawing. It starts on an `s`, and must come within 0.45 of the `middle` of a `g` in 600 steps."""
 
     drawing = ""
+    middle = 0.5, 0.5
 
     def __init__(self):
         self.cells = np.array([list(row) for row in self.drawing.split()]).T
@@ -21,7 +22,7 @@ class Drawn(gymnasium.Env):
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
         self.position = self.np_random.choice(np.argwhere(self.cells == "s")) + self.np_random.uniform(0.2, 0.8, 2)
-        self.goal = self.np_random.choice(np.argwhere(self.cells == "g")) + 0.5
+        self.goal = self.np_random.choice(np.argwhere(self.cells == "g")) + self.middle
         self.extra = self.steps = 0
         return self.observe(), {}
 
@@ -76,13 +77,15 @@ class Lever(Drawn):
 class Ledges(Drawn):
     """Seen from the side. The point falls ever faster, and can climb only on the ladders `H`."""
 
+    middle = 0.5, 0.8
+
     drawing = """
     ###############
     #.g..H...g..g.#
-    ####.H#.#######
+    #####H#######.#
     #....H........#
     #.g..H....g.H.#
-    ##.####..###H##
+    #.##########H##
     #...........H.#
     #.s..s..s...H.#
     ###############
