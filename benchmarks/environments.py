@@ -5,18 +5,18 @@ from pathlib import Path
 import tyro
 from jobs import Row, percent, print_table, train_all
 
+LANDMARKS = "--planner.directed False"
 ROWS = [
     Row("PointMaze_Large-v3", 100_000),
-    Row("variations:Rescaled", 100_000, (0,)),
-    Row("variations:Corners", 300_000, (0,)),
+    Row("variations:Rescaled", 100_000, (0,), flags=LANDMARKS),
+    Row("variations:Corners", 300_000, (0,), flags=LANDMARKS),
     Row("variations:Turret", 50_000, (0,)),
-    Row("variations:ogbench_point", 100_000, (0,)),
     Row("variations:ogbench_giant", 500_000, (0,), flags="--evaluations 4"),
     Row("variations:door_key", 100_000, (0,), flags="--evaluations 1"),
     Row("worlds:Lever", 200_000, (0,), flags="--evaluations 1"),
     Row("worlds:Ledges", 200_000, (0,), flags="--evaluations 1"),
     Row("FetchReach-v4", 50_000, (0,)),
-    Row("parking-v0", 20_000, (0,), flags="--evaluations 1 --gym.test-tasks 20"),
+    Row("parking-v0", 20_000, (0,), flags=f"--evaluations 1 --gym.test-tasks 20 {LANDMARKS}"),
     Row("AntMaze_UMaze-v5", 500_000, flags="--evaluations 2"),
     Row("ant-maze", 1_000_000, (0,), flags="--evaluations 4"),
 ]

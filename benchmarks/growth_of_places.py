@@ -32,7 +32,7 @@ def walks(side, rng):
 
 def main():
     print("| Places | Graph s | Network s | Plan ms | Peak MiB |\n|---|---|---|---|---|")
-    for side in (30, 96, 303):
+    for side in (30, 96, 303):  # the first also compiles
         rng = np.random.default_rng(0)
         no = np.zeros(2, bool)
         space = Space(("x", "y"), np.zeros(2), np.full(2, float(side)), no, np.ones(2), ~no)

@@ -19,8 +19,8 @@ import tyro
 
 Part = Literal["mazes", "queries", "updates", "scaling", "crowds", "race"]
 HERE, LARGE = Path(__file__).parent, "PointMaze_Large-v3"
-HEAD_STARTS = {"sbx": (1, 10, 30, 60, 100), "stable_baselines3": (1, 10, 30)}
-"""When a rival is tested, in multiples of our time."""
+RIVAL_SECONDS = {"sbx": (957, 1914, 3190), "stable_baselines3": (957,)}
+"""The seconds after which a rival is tested."""
 BUDGETS = [3200 * rounds for rounds in (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)]
 MAZES = {"point": (0.99, 6400), "rigid": (0.95, 25_600), "snake": (0.95, 38_400)}
 """The success to reach, and the first budget to try."""
@@ -38,11 +38,11 @@ class Speed:
         """All compile from nothing. Our seconds include our tests and pictures; the rivals' leave their tests out."""
         runs = [replace(self, seed=seed).train(LARGE, 25_600, name=f"seed{seed}", cold=True) for seed in range(3)]
         ours = {name: mean(run[name] for run in runs) for name in ("success_rate", "seconds", "mebibytes")}
-        return {"subgoal": ours} | {library: self.rival(library, ours["seconds"]) for library in HEAD_STARTS}
+        return {"subgoal": ours} | {library: self.rival(library) for library in RIVAL_SECONDS}
 
-    def rival(self, library: str, ours: float) -> Figures:
+    def rival(self, library: str) -> Figures:
         flags = f"--library {library} --task {LARGE} --seed {self.seed} --began {time.time()} --seconds"
-        tests = (str(times * ours) for times in HEAD_STARTS[library])
+        tests = map(str, RIVAL_SECONDS[library])
         return self.timed(library, HERE / "rivals.py", *flags.split(), *tests)
 
     def mazes(self) -> Figures:

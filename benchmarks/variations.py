@@ -80,11 +80,6 @@ def _wrapped(angle):
     return (angle + np.pi) % (2 * np.pi) - np.pi
 
 
-def ogbench_point():
-    env = gymnasium.make("ogbench:pointmaze-medium-v0")
-    return subgoal.GoalWrapper(env, lambda state: state[:2], lambda state, info: info["goal"][:2], tolerance=1.0)
-
-
 def ogbench_giant():
     """A reset draws one of its five tasks."""
     env = gymnasium.make("ogbench:pointmaze-giant-v0")
