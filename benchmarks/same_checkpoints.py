@@ -34,7 +34,7 @@ SMALL_PAPER = {
     "evaluations": 1,
     "agent": {"width": 8, "batch": 8},
     "cost": {"width": 8, "updates": 5, "first_pairs": 100},
-    "planner": {"width": 8, "depth": 2},
+    "planner": {"width": 8, "depth": 2, "updates": 3},
     "curriculum": {"robots": 3},
 }
 BASELINES = {

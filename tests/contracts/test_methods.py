@@ -57,13 +57,14 @@ def test_a_baseline_solves_an_easy_task_resumes_exactly_and_loads(method, tmp_pa
 
 @pytest.mark.parametrize("method", ["her", "ppo", "sorb", "hrl"])
 def test_a_baseline_that_acts_learns_on_a_gymnasium_environment(method, tmp_path):
-    settings = {"preset": "smoke", "steps": 4800, "evaluations": 1, "agent": QUICK_AGENT, "gym": {"test_tasks": 20}}
+    steps = 19_200 if method == "ppo" else 4800  # it uses each step once
+    settings = {"preset": "smoke", "steps": steps, "evaluations": 1, "agent": QUICK_AGENT, "gym": {"test_tasks": 20}}
     results = subgoal.train(toys.Field, method=method, out=tmp_path, **settings)
     run = Run.open(tmp_path, toys.Field)
     fresh = run.trainer.weights(run.trainer.init(stream(run.config, 0)))
     untrained = success_rate(run.environment.score(run.policy("full", fresh), final=True))
     assert results["success_rate"] >= untrained + 0.15
-    assert (results["env_steps"], results["collision_checks"]) == (4800, 0)
+    assert (results["env_steps"], results["collision_checks"]) == (steps, 0)
     assert json.loads((tmp_path / "config.json").read_text())["method"] == method
 
 

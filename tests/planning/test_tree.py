@@ -15,15 +15,12 @@ def test_the_papers_example_of_depth_three():
 
 
 def test_each_midpoint_depends_on_its_own_two_ends():
-    waypoints, draws = tree.grow(lambda a, b: ((3 * a + b) / 4, b - a), np.array([0.0]), np.array([16.0]), 2)
-    assert waypoints.ravel().tolist() == [0, 1, 4, 7, 16]
-    assert draws.ravel().tolist() == [16, 4, 12]
-    assert tree.log_probability(lambda a, b, draw: (b - a) * draw, waypoints, draws) == 16**2 + 4**2 + 12**2
+    assert tree.grow(lambda a, b: (3 * a + b) / 4, np.array([[0.0], [16]]), 2).ravel().tolist() == [0, 1, 4, 7, 16]
 
 
-def test_a_tree_costs_the_sum_of_its_layers():
-    waypoints = np.array([[0.0], [1], [4], [7], [16]])
-    assert tree.tree_cost(lambda a, b: (b - a)[:, 0] ** 2, waypoints) == 256 + (16 + 144) + (1 + 9 + 9 + 81)
+def test_a_layer_costs_the_sum_of_its_sub_tasks():
+    layers = np.array([[0.0, 1, 4, 7, 16], [0, 0, 0, 0, 2]]).T[..., None]
+    assert tree.layer_cost(lambda a, b: (b - a)[:, 0] ** 2, layers).tolist() == [1 + 9 + 9 + 81, 4]
 
 
 def test_coarsening_a_full_tree_gives_its_layers():

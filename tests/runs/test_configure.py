@@ -21,7 +21,7 @@ def test_the_paper_preset_has_the_papers_numbers():
     assert (config.steps, config.subtask.patience, config.maze.rays, config.final_rate) == (1_800_000, 25, 0, 1)
     assert (agent.width, agent.batch, agent.learning_rate, agent.replay) == (256, 200, 3e-4, 10**6)
     assert (agent.discount, agent.target_rate, agent.updates_per_step, agent.hindsight) == (0.99, 0.005, 1, 0)
-    assert (planner.depth, planner.clip, planner.learning_rate) == (5, 0.2, 0.005)
+    assert (planner.depth, planner.clip, config.maze.removed) == (5, 0.2, 0.5)
     assert (curriculum.robots, curriculum.episodes) == (30, 5)
 
 

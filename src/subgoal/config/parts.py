@@ -69,6 +69,8 @@ class AgentSettings:
     """Reward for touching a wall, or for ending an episode without success."""
     task_reward: float = 0.0
     """R. Arriving at a waypoint of layer k earns R / 2^k."""
+    own_units: bool = False
+    """The critics value each sub-task in units of its own worth, so that to them every arrival earns R."""
     progress_reward: NotNegative = 0.0
     """Reward for a step at full speed towards the waypoint."""
     effort_cost: NotNegative = 0.0
@@ -130,13 +132,15 @@ class StepCostSettings:
     """The paper's cost model: steps taken, blended with distance."""
 
     kind: Literal["steps"] = "steps"
-    width: Size = 256
+    view: Literal["offset", "ends"] = "offset"
+    """The network sees a sub-task's two ends and the offset between them, or the ends alone."""
+    width: Size = 64
     """Units in each of two hidden layers."""
     batch: Size = 200
     """Rows in an update."""
-    updates: Count = 200
-    """Updates for each layer of a top-down pass."""
-    learning_rate: Rate = 3e-4
+    updates: Count = 1000
+    """Updates in each episode."""
+    learning_rate: Rate = 1e-3
     """For Adam."""
     memory: Count = 1_000_000
     """Rows of D_τ kept."""
@@ -147,7 +151,9 @@ class StepCostSettings:
     last_alpha: Share = 0.1
     """Weight of distance in the last."""
     obstacle: NotNegative = 10.0
-    """Added to τ where the straight segment crosses a wall."""
+    """What a sub-task costs more for each step of its straight segment that lies in a wall."""
+    margin: NotNegative = 3.5
+    """A segment that comes this near to a wall lies partly in it."""
 
 
 @dataclass(frozen=True)
@@ -200,16 +206,24 @@ class GaussianPlannerSettings:
     kind: Literal["gaussian"] = "gaussian"
     depth: Annotated[int, Interval(ge=1, le=10)] = 5
     """Layers below the task (K)."""
-    width: Size = 256
+    view: Literal["waves", "ends"] = "waves"
+    """The network sees Fourier features of a sub-task's ends and middle, or the plain ends."""
+    width: Size = 128
     """Units in each of two hidden layers."""
-    trees: Annotated[int, Interval(ge=2, le=1024)] = 16
-    """Trees sampled for each task in a PPO step."""
-    passes: Size = 4
-    """Gradient steps on each sample of trees."""
+    updates: Annotated[int, Interval(ge=0, le=10**9)] = 300
+    """Top-down passes in each episode. With 0 the network is frozen as it was made."""
+    batch: Annotated[int, Interval(ge=1, le=1024)] = 32
+    """Tasks in a pass."""
+    trees: Annotated[int, Interval(ge=2, le=1024)] = 8
+    """Midpoints sampled for each sub-task in a PPO step."""
+    passes: Size = 2
+    """Gradient steps on each sample."""
     clip: Rate = 0.2
     """PPO's bound on the probability ratio."""
-    learning_rate: Rate = 0.005
-    """For Adam."""
+    learning_rate: Rate = 0.002
+    """For Adam, at first. It falls to 0 over each episode's passes, and begins each episode lower."""
+    evenness: NotNegative = 0.02
+    """What a leaf costs more for the square of its length. Without it, one long leaf is as good as many short ones."""
 
 
 @dataclass(frozen=True)
@@ -251,8 +265,12 @@ class MasterySettings:
     """Steps after which a robot is given a new task."""
     explorer_lifetime: Count = 50
     """The same for explorers. Starts are often cramped, and so worth practising."""
-    levels: Annotated[int, Interval(ge=1, le=8)] = 3
-    """Layers to train on, counted from the leaves."""
+    levels: Annotated[int, Interval(ge=1, le=16)] = 16
+    """Layers that the agent learns from, counted from the leaves. By default all, up to the whole task."""
+    driven: Annotated[int, Interval(ge=1, le=8)] = 3
+    """How many of them robots drive. The far head learns the rest by imitation."""
+    imitation: Annotated[float, Interval(ge=0, le=100)] = 0.04
+    """Updates of the far head for each environment step. With 0 there is no such head."""
     mastery: Share = 0.8
     """Success on one layer that opens the next."""
     lesson_every: Count = 4
@@ -270,8 +288,12 @@ class FrontierSettings:
     """Random nearby goals that a robot tries after each journey."""
     spread: Positive = 9.0
     """Typical distance of those goals."""
-    levels: Annotated[int, Interval(ge=1, le=8)] = 2
-    """Layers to train on, counted from the leaves."""
+    levels: Annotated[int, Interval(ge=1, le=16)] = 16
+    """Layers that the agent learns from, counted from the leaves. By default all, up to the whole task."""
+    driven: Annotated[int, Interval(ge=1, le=8)] = 2
+    """How many of them robots drive. The far head learns the rest by imitation."""
+    imitation: Annotated[float, Interval(ge=0, le=100)] = 0.04
+    """Updates of the far head for each environment step. With 0 there is no such head."""
     mastery: Share = 0.8
     """Success on one layer that opens the next."""
     lesson_every: Count = 3

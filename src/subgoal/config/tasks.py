@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import pydantic
 from annotated_types import Interval
 
-from subgoal.config.bounds import Count, NotNegative, Positive, Rate, Size
+from subgoal.config.bounds import Count, NotNegative, Positive, Rate, Share, Size
 
 DRIVE_RADIUS = 0.22
 MOST_TASKS = 100_000
@@ -30,6 +30,8 @@ class MazeSettings:
 
     size: Annotated[int, Interval(ge=5, le=1023), pydantic.AfterValidator(_odd)] = 15
     """Side of a generated maze; odd."""
+    removed: Share = 0.0
+    """Share of a generated maze's inner walls that are taken out."""
     step: Annotated[float, Interval(ge=0.01, le=1)] = 0.1125
     """The most that a coordinate moves in one step."""
     tolerance: Positive = 0.375

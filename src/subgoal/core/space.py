@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -170,15 +170,20 @@ class Space:
         harmonics = [wave(order * angle) for order in (1, 2) for wave in (xp.cos, xp.sin)]
         return xp.concatenate([unit[..., ~self.wraps & ~self.places], *harmonics], -1)
 
-    def waves(self, pose: AnyArray) -> AnyArray:
+    def waves(self, pose: AnyArray, shortest: float = SHORTEST_WAVE) -> AnyArray:
         """Network input that tells places apart at every scale from the whole map to a wall, and the posture."""
         xp = namespace(pose)
-        phase = ((pose - self.low) / self.step)[..., self._bands[0]] * self._bands[1]
+        axes, frequencies = self._bands(shortest)
+        phase = ((pose - self.low) / self.step)[..., axes] * frequencies
         return xp.concatenate([xp.cos(phase), xp.sin(phase), self.posture(pose)], -1)
 
     @cached_property
-    def _bands(self) -> tuple[np.ndarray, np.ndarray]:
-        longest = max(2 * self._periods[self.places].max(initial=0), 2 * SHORTEST_WAVE)
-        lengths = np.geomspace(longest, SHORTEST_WAVE, 1 + round(2 * np.log2(longest / SHORTEST_WAVE)))
-        axes = np.flatnonzero(self.places)
-        return np.repeat(axes, len(lengths)), np.tile(2 * np.pi / lengths, len(axes)).astype(np.float32)
+    def _bands(self) -> Callable[[float], tuple[np.ndarray, np.ndarray]]:
+        @cache
+        def bands(shortest: float) -> tuple[np.ndarray, np.ndarray]:
+            longest = max(2 * self._periods[self.places].max(initial=0), 2 * shortest)
+            lengths = np.geomspace(longest, shortest, 1 + round(2 * np.log2(longest / shortest)))
+            axes = np.flatnonzero(self.places)
+            return np.repeat(axes, len(lengths)), np.tile(2 * np.pi / lengths, len(axes)).astype(np.float32)
+
+        return bands

@@ -74,6 +74,17 @@ class Experience(NamedTuple):
     added: int = 0  # how many were ever stored
 
 
+class FirstLeaves(NamedTuple):
+    """How the planner sets out from each of some starts to each of some goals."""
+
+    starts: np.ndarray
+    goals: np.ndarray
+    nodes: np.ndarray  # node, pose
+    first: np.ndarray  # start, goal: the node that is the first waypoint
+    single: np.ndarray  # start, goal: the goal itself is the first waypoint
+    leaves: np.ndarray  # start, goal: about how many the route has; infinite if there is none
+
+
 class Round(NamedTuple):
     """What the loop asks of a method."""
 

@@ -19,6 +19,9 @@ class CollisionQuery(Protocol):
     def __call__(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
         """The clearance, in steps, of each straight motion. Positive only if the motion touches nothing."""
 
+    def overlap(self, start: np.ndarray, end: np.ndarray, margin: float) -> np.ndarray:
+        """Roughly the share of each straight motion that lies in a wall, or in part within `margin` steps of one."""
+
     def scatter(self, spacing: float, rng: np.random.Generator) -> np.ndarray:
         """Free poses all over the map, the best first, to be thinned out to the given spacing."""
 
@@ -30,6 +33,9 @@ class NoMap:
 
     def __call__(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
         return np.full(np.broadcast_shapes(np.atleast_2d(start).shape, end.shape)[0], np.inf, np.float32)
+
+    def overlap(self, start: np.ndarray, end: np.ndarray, margin: float) -> np.ndarray:
+        return np.zeros(len(start), np.float32)
 
     def scatter(self, spacing: float, rng: np.random.Generator) -> np.ndarray:
         return np.zeros((0, 0), np.float32)

@@ -186,7 +186,8 @@ class Family(NamedTuple):
 def map_name(config: Config, records: Records) -> tuple[str, str]:
     """With a mark of its content, since two maps may share a name."""
     if config.map is None and config.keepout is None and config.resolution is None:
-        return "", ""
+        removed = config.maze.removed
+        return (f"{100 * removed:g}% of the walls removed", repr(removed)) if removed else ("", "")
     own = records.map()
     mark = hashlib.sha256(own.cells.tobytes() + json.dumps([own.cells.shape, own.resolution]).encode()).hexdigest()
     return f"{Path(config.map or 'maze').stem} ({mark[:4]})", mark

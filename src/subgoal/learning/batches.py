@@ -61,7 +61,8 @@ def rewards(
         distance = xp.where(leapt, xp.where(before < world.leap, 0, before), distance)
     arrived = (distance <= radius) & ~rows.contact
     reward = settings.step_reward + settings.contact_reward * rows.contact
-    reward += settings.task_reward * rows.worth * arrived + settings.own_reward * rows.penalty
+    worth = 1 if settings.own_units else rows.worth
+    reward += settings.task_reward * worth * arrived + settings.own_reward * rows.penalty
     reward += settings.progress_reward * world.pace * (before - distance)
     if not world.choices:
         reward -= settings.effort_cost * (rows.action**2).mean(-1)

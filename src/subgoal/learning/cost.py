@@ -27,7 +27,7 @@ from subgoal.planning.cost import (
     StepCostWeights,
     least_steps,
     outcome_features,
-    pair_features,
+    step_features,
 )
 
 
@@ -45,9 +45,9 @@ def outcome_loss(net: MLP, batch: tuple[jax.Array, jax.Array, jax.Array]) -> jax
 
 
 def step_loss(net: MLP, batch: tuple[jax.Array, jax.Array]) -> jax.Array:
-    """The regression behind Eq. 11."""
+    """The regression behind Eq. 11. By squares, the long sub-tasks would leave no precision for the leaves."""
     features, steps = batch
-    return ((net(features)[:, 0] - steps / UNIT) ** 2).mean()
+    return optax.huber_loss(net(features)[:, 0], steps / UNIT, delta=0.1).mean()
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,11 +132,11 @@ class StepCostLearner:
     ) -> tuple[CostState, Metrics]:
         settings = self.settings
         rows = take(state.attempts.rows, state.attempts.draw((settings.updates, settings.batch), rng))
-        batches = self._features(rows.pose, rows.end), rows.steps
+        batches = self._features(rows.pose, rows.waypoint), rows.steps
         net, loss = fit(state.net, np.array(decay * settings.learning_rate, np.float32), step_loss, batches)
         state = CostState(net, state.attempts, update.stage)
         return state, {"cost_loss": float(loss), "alpha": self.weights(state).alpha}
 
     @cached_property
     def _features(self) -> Callable[..., AnyArray]:
-        return placed(partial(pair_features, self.world.space))
+        return placed(partial(step_features, self.settings, self.world.space))

@@ -18,10 +18,11 @@ from subgoal.core.networks import MLP
 from subgoal.core.plans import Cost
 from subgoal.core.rows import join
 from subgoal.core.space import AnyArray
-from subgoal.core.values import Experience, Metrics, PlannerUpdate
+from subgoal.core.values import Experience, FirstLeaves, Metrics, PlannerUpdate
 from subgoal.core.world import World
 from subgoal.learning.optim import Learner, fit, learner, on_host
 from subgoal.planning.context import evened, pricing
+from subgoal.planning.first_leaves import first_leaves
 from subgoal.planning.landmark import LandmarkPlanner, LandmarkWeights, distances, embed, split_cost, temperature
 from subgoal.planning.roadmap import Roadmap
 from subgoal.planning.sources import landmark_source
@@ -92,11 +93,6 @@ class LandmarkLearner:
     settings: LandmarkPlannerSettings
     world: World
 
-    @property
-    def depths(self) -> list[int]:
-        """One pass serves all layers, since its tasks are of every length."""
-        return [self.settings.depth]
-
     def init(self, rng: np.random.Generator) -> PlannerState:
         net, roadmap = LandmarkPlanner.init(self.settings, self.world.space, rng)
         return PlannerState(learner(net), roadmap)
@@ -110,7 +106,6 @@ class LandmarkLearner:
         cost: Cost,
         update: PlannerUpdate,
         experience: Experience,
-        depth: int,
         decay: float,
         rng: np.random.Generator,
     ) -> tuple[PlannerState, Metrics]:
@@ -124,6 +119,13 @@ class LandmarkLearner:
             return PlannerState(state.net, roadmaps[0]), metrics
         net, metrics["planner_loss"] = self._learn(state.net, roadmaps, decay, rng)
         return PlannerState(net, roadmaps[0]), metrics
+
+    def first_leaves(
+        self, state: PlannerState, cost: Cost, starts: np.ndarray, goals: np.ndarray
+    ) -> FirstLeaves | None:
+        if not len(state.roadmap.pairs):
+            return None
+        return first_leaves(self.settings, self.world, state.roadmap, cost, starts, goals)
 
     def _learn(
         self, net: Learner[MLP], roadmaps: list[Roadmap], decay: float, rng: np.random.Generator

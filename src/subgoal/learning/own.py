@@ -49,7 +49,6 @@ class OwnCostLearner:
 class OwnPlannerLearner:
     settings: OwnPlannerSettings
     world: World
-    depths = (1,)
 
     def __post_init__(self) -> None:
         self.part: SubgoalPlanner = own_part(self.settings.kind, self.settings.options, "plan", self.world)
@@ -66,7 +65,6 @@ class OwnPlannerLearner:
         cost: Cost,
         update: PlannerUpdate,
         experience: Experience,
-        depth: int,
         decay: float,
         rng: np.random.Generator,
     ) -> tuple[State, Metrics]:

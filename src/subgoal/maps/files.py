@@ -17,7 +17,8 @@ from subgoal.maps.text import read_walls
 def map_of(config: Config) -> Map:
     """The map that a config names, or else its generated maze."""
     if config.map is None:
-        walls = grid.backtracker(config.maze.size, np.random.default_rng(config.maze_seed))
+        rng = np.random.default_rng(config.maze_seed)
+        walls = grid.thinned(grid.backtracker(config.maze.size, rng), config.maze.removed, rng)
         found = Map(walls.astype(np.uint8), config.resolution or 1.0)
     else:
         found = read_map(Path(config.map).expanduser(), config.resolution, config.free_grey, config.origin_yaw)

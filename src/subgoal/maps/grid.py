@@ -26,6 +26,14 @@ def backtracker(size: int, rng: np.random.Generator) -> np.ndarray:
     return walls
 
 
+def thinned(walls: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
+    """Without a share of the wall cells that are not on the border."""
+    inner = rng.permutation(np.argwhere(walls[1:-1, 1:-1]) + 1)
+    kept = walls.copy()
+    kept[tuple(inner[: round(share * len(inner))].T)] = False
+    return kept
+
+
 def cells(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Rows and columns of points on the map."""
     return points[..., 1].astype(int), points[..., 0].astype(int)

@@ -18,6 +18,7 @@ from subgoal.maps.field import Field
 from subgoal.maps.geometry import SKIN, cast, compass, swept_clearance
 from subgoal.maps.medial_axis import SIGHT, medial_axis
 from subgoal.maps.occupancy import FREE, GREY, KEEPOUT, UNKNOWN, WALL, Map
+from subgoal.maps.overlap import Overlap
 
 QUERY_PIECE = 0.2
 """The collision query cuts a motion into pieces that move at most this many cells and turn this many radians."""
@@ -162,6 +163,15 @@ class Clearance:
             batch = slice(first, first + 256)
             clearance[batch] = self._least(start[batch], self.maze.space.difference(start[batch], end[batch]))
         return clearance / self.maze.settings.step
+
+    def overlap(self, start: np.ndarray, end: np.ndarray, margin: float) -> np.ndarray:
+        self.calls += len(start)
+        return self._overlap(start, end, margin * self.maze.settings.step)
+
+    @cached_property
+    def _overlap(self) -> Overlap:
+        maze = self.maze
+        return Overlap(maze.map, maze.space, maze.body, maze.radius)
 
     def scatter(self, spacing: float, rng: np.random.Generator) -> np.ndarray:
         maze = self.maze

@@ -102,6 +102,15 @@ def pair_features(space: Space, start: AnyArray, end: AnyArray) -> AnyArray:
     return namespace(start).concatenate([space.centred(start), space.centred(end)], -1)
 
 
+def step_features(settings: StepCostSettings, space: Space, start: AnyArray, end: AnyArray) -> AnyArray:
+    ends = pair_features(space, start, end)
+    if settings.view == "ends":
+        return ends
+    offset = space.offset(start, end) / UNIT
+    xp = namespace(start)
+    return xp.concatenate([ends, offset, xp.linalg.norm(offset, axis=-1, keepdims=True)], -1)
+
+
 class StepCostWeights(NamedTuple):
     net: MLP
     alpha: float
@@ -118,18 +127,17 @@ class StepCost:
 
     @staticmethod
     def init(settings: StepCostSettings, space: Space, rng: np.random.Generator) -> StepCostWeights:
-        inputs = pair_features(space, space.low, space.low).size
+        inputs = step_features(settings, space, space.low, space.low).size
         return StepCostWeights(mlp(inputs, settings.width, 1, rng), settings.first_alpha)
 
     def __call__(self, start: np.ndarray, end: np.ndarray, clearance: np.ndarray | None = None) -> np.ndarray:
-        """Eq. 12: c = α·distance + (1 − α)·τ, where τ is raised if the straight segment crosses a wall."""
-        clearance = self.world.clearance(start, end) if clearance is None else clearance
-        time = self.steps(start, end) + self.settings.obstacle * (clearance <= 0)
-        return (
-            self.weights.alpha * self.world.pace * self.world.space.distance(start, end)
-            + (1 - self.weights.alpha) * time
-        )
+        """Eq. 12: c = α·distance + (1 − α)·τ, and a charge for the length in a wall unless a clearance rules it out."""
+        settings, alpha = self.settings, self.weights.alpha
+        length = self.world.pace * self.world.space.distance(start, end)
+        inside = self.world.clearance.overlap(start, end, settings.margin) if clearance is None else clearance <= 0
+        return alpha * length + (1 - alpha) * self.steps(start, end) + settings.obstacle * length * inside
 
     def steps(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
         """Eq. 11: τ = min(c_φ, τ_max)."""
-        return np.clip(UNIT * self.weights.net(pair_features(self.world.space, start, end))[:, 0], 0, self.patience)
+        features = step_features(self.settings, self.world.space, start, end)
+        return np.clip(UNIT * self.weights.net(features)[:, 0], 0, self.patience)

@@ -15,11 +15,24 @@ from subgoal.planning.tree import full_depths, grow
 
 OFFSET_UNIT = 0.25
 """An offset of 1 moves the midpoint by this share of its sub-task's length."""
+FINEST_WAVE = 12.5
+"""In steps."""
 
 
 def midpoint(space: Space, start: np.ndarray, end: np.ndarray, offset: np.ndarray) -> np.ndarray:
     unit = OFFSET_UNIT * space.distance(start, end)[..., None] * space.stride
     return space.confine(start + space.difference(start, end) / 2 + offset * unit)
+
+
+def node_features(settings: GaussianPlannerSettings, space: Space, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """On a short sub-task what matters most is where the walls lie about its middle."""
+    if settings.view == "ends":
+        return pair_features(space, start, end)
+    offset = space.offset(start, end)
+    length = space.distance(start, end)[..., None]
+    waves = [space.waves(pose, FINEST_WAVE) for pose in (start, end, start + offset * space.stride / 2)]
+    shape = offset / 36, offset / (length + 3), np.log(length / 9 + 0.2)
+    return np.concatenate([*waves, *shape], -1, dtype=np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,16 +41,14 @@ class GaussianPlanner:
     world: World
     net: MLP
     cost: Cost
-    rng: np.random.Generator | None = None
-    """Samples the midpoints. Without it they are the means."""
 
     @staticmethod
     def init(settings: GaussianPlannerSettings, space: Space, rng: np.random.Generator) -> MLP:
-        inputs = pair_features(space, space.low, space.low).size
+        inputs = node_features(settings, space, space.low, space.low).size
         return mlp(inputs, settings.width, 2 * space.size, rng, output_scale=0.01)
 
     def __call__(self, start: np.ndarray, goal: np.ndarray, missed: np.ndarray) -> Plan:
-        waypoints, _ = grow(self.choose, start, self.world.space.completed(goal, start), self.settings.depth)
+        waypoints = grow(self.choose, np.stack([start, self.world.space.completed(goal, start)]), self.settings.depth)
         steps = self.cost.steps(waypoints[:-1], waypoints[1:])
         return checked_plan(self.world, waypoints, full_depths(self.settings.depth), steps.sum())
 
@@ -45,10 +56,9 @@ class GaussianPlanner:
         """It keeps no record of where robots have been."""
         return np.zeros((0, self.world.space.size), np.float32)
 
-    def choose(self, start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """π_p: midpoints, and their offsets."""
+    def choose(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        """The means of π_p."""
         space = self.world.space
-        offset, log_std = gaussian(self.net, pair_features(space, start, end))
-        if self.rng is not None:
-            offset = offset + np.exp(log_std) * self.rng.standard_normal(offset.shape, np.float32)
-        return midpoint(space, start, end, offset), offset
+        features = node_features(self.settings, space, start, end)
+        offset = gaussian(self.net, features.reshape(-1, features.shape[-1]))[0]
+        return midpoint(space, start, end, offset.reshape(start.shape))

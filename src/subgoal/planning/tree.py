@@ -4,20 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from subgoal.core.space import AnyArray
-
 
 def nodes(depth: int, layer: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Indices of the midpoints that a layer adds, between those of their left and right ends."""
     half = 2 ** (depth - layer)
     middle = np.arange(half, 2**depth, 2 * half)
     return middle - half, middle, middle + half
-
-
-def inner_nodes(depth: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """`nodes` of all layers together."""
-    left, middle, right = np.concatenate([nodes(depth, layer) for layer in range(1, depth + 1)], axis=1)
-    return left, middle, right
 
 
 def full_depths(depth: int) -> np.ndarray:
@@ -28,39 +20,20 @@ def full_depths(depth: int) -> np.ndarray:
     return depths
 
 
-def grow(
-    choose: Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]],
-    start: np.ndarray,
-    goal: np.ndarray,
-    depth: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Eq. 7: builds trees from the top, each midpoint from its two ends alone.
-
-    `choose` returns midpoints and the draws that they came from. This returns the waypoints, and the draws in
-    the order of `inner_nodes`, both with the nodes on the first axis.
-    """
-    waypoints = np.zeros((2**depth + 1, *start.shape), start.dtype)
-    draws = []
-    waypoints[0], waypoints[-1] = start, goal
-    for layer in range(1, depth + 1):
-        left, middle, right = nodes(depth, layer)
-        waypoints[middle], drawn = choose(waypoints[left], waypoints[right])
-        draws.append(drawn)
-    return waypoints, np.concatenate(draws)
+def grow(choose: Callable[[np.ndarray, np.ndarray], np.ndarray], layer: np.ndarray, depth: int) -> np.ndarray:
+    """Eq. 7: adds layers below one, each midpoint chosen from its two ends alone. Waypoints lie on the first axis."""
+    for _ in range(depth):
+        finer = np.empty((2 * len(layer) - 1, *layer.shape[1:]), layer.dtype)
+        finer[::2] = layer
+        finer[1::2] = choose(layer[:-1], layer[1:])
+        layer = finer
+    return layer
 
 
-def log_probability(log_policy: Callable[..., AnyArray], waypoints: AnyArray, draws: AnyArray) -> AnyArray:
-    """Proposition 1: log Pr(tree) is the sum of `log_policy(left, right, draw)` over its inner nodes."""
-    left, _, right = inner_nodes(len(draws).bit_length())
-    return log_policy(waypoints[left], waypoints[right], draws).sum(0)
-
-
-def tree_cost(cost: Callable[[np.ndarray, np.ndarray], np.ndarray], waypoints: np.ndarray) -> np.ndarray:
-    """Eq. 8: the costs of the sub-tasks of every layer, summed. `cost` gets flat batches of sub-tasks."""
-    layers = [waypoints[:: 2**height] for height in range((len(waypoints) - 1).bit_length())]
-    starts, ends = (np.concatenate([layer[part] for layer in layers]) for part in (slice(-1), slice(1, None)))
-    size = waypoints.shape[-1]
-    return cost(starts.reshape(-1, size), ends.reshape(-1, size)).reshape(starts.shape[:-1]).sum(0)
+def layer_cost(cost: Callable[[np.ndarray, np.ndarray], np.ndarray], layer: np.ndarray) -> np.ndarray:
+    """Eq. 8: the costs of a layer's sub-tasks, summed. `cost` gets a flat batch of them."""
+    starts, ends = (part.reshape(-1, layer.shape[-1]) for part in (layer[:-1], layer[1:]))
+    return cost(starts, ends).reshape(-1, *layer.shape[1:-1]).sum(0)
 
 
 def coarsen(depths: np.ndarray, levels: int) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Puts trained weights to work: the cost model, planner and actor that a config names. Imports no JAX."""
 
-from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -25,6 +24,7 @@ from subgoal.planning.roadmap import Roadmap
 from subgoal.planning.segments import CutPlanner, SegmentedCost
 from subgoal.planning.straight import StraightPlanner
 from subgoal.policy.actor import AgentControl, actor_kind
+from subgoal.policy.far import FarControl, far_head
 from subgoal.policy.navigator import Navigator
 from subgoal.policy.policy import Policy
 
@@ -43,11 +43,16 @@ class Weights(NamedTuple):
     actor: Tree
     cost: Tree
     planner: Tree
+    far: Tree = ()
 
 
 def directed(config: Config) -> bool:
     """Whether it plans over places."""
     return bool(getattr(config.planner, "directed", False))
+
+
+def has_far_head(config: Config) -> bool:
+    return config.planner.kind == "landmarks" and bool(getattr(config.curriculum, "imitation", 0))
 
 
 def cost_settings(config: Config) -> Any:
@@ -72,7 +77,8 @@ def untrained(config: Config, world: World) -> Weights:
         return checked_state(settings.kind, own_part(settings.kind, settings.options, last, world).init(rng))
 
     actor = actor_kind(config.agent).init(config.agent, world, rng)
-    return Weights(actor, first(cost_settings(config), "cost"), first(config.planner, "plan"))
+    far = far_head(world.space, rng) if has_far_head(config) else ()
+    return Weights(actor, first(cost_settings(config), "cost"), first(config.planner, "plan"), far)
 
 
 def cost_model(config: Config, world: World, weights: Tree) -> Cost:
@@ -91,17 +97,14 @@ def cost_model(config: Config, world: World, weights: Tree) -> Cost:
     return SegmentedCost(cost, world.space, planner.reach) if world.sight else cost
 
 
-def planner_for(
-    config: Config, world: World, weights: Tree, cost: Cost, mode: Mode, rng: np.random.Generator | None = None
-) -> Planner:
-    """With `rng`, a planner that explores by sampling does so."""
+def planner_for(config: Config, world: World, weights: Tree, cost: Cost, mode: Mode) -> Planner:
     settings: Any = config.planner
     if directed(config):
         return PlacePlanner(settings, world, weights, mode)
     if mode == "none":
         return StraightPlanner(world, cost)
     if settings.kind == "gaussian":
-        return GaussianPlanner(settings, world, weights, cost, rng)
+        return GaussianPlanner(settings, world, weights, cost)
     if settings.kind != "landmarks":
         return OwnPlanner(settings, world, weights, cost)
     cost = evened(cost, settings)
@@ -126,8 +129,9 @@ def policy_of(
     cost = cost_model(config, world, weights.cost)
     subtask = config.subtask
     if mode == "none" and not subtask.persist:  # it has nothing to plan again, so a time-out must not make it give up
-        subtask = replace(subtask, patience=2**31)
+        subtask = type(subtask)(**vars(subtask) | {"patience": 2**31})  # in an export it is no dataclass
     control = control or AgentControl(actor_kind(config.agent)(config.agent, world, weights.actor), adapter)
+    control = _alone(control, world, weights, mode)
     return Policy(world, adapter, subtask, cost, planner_for(config, world, weights.planner, cost, mode), control)
 
 
@@ -137,9 +141,8 @@ def _policy_over_places(
     places = world_of_places(world)
     settings: Any = config.planner
     planner = PlacePlanner(settings, places, weights.planner, mode)
-    if control is None:
-        actor = actor_kind(config.agent)(config.agent, places, weights.actor)
-        control = PlacedControl(AgentControl(actor, adapter), planner.graph.placing)
+    control = control or AgentControl(actor_kind(config.agent)(config.agent, places, weights.actor), adapter)
+    control = PlacedControl(_alone(control, places, weights, mode), planner.graph.placing)
     cost = DistanceCost(cost_settings(config), world)
     return Policy(
         world,
@@ -150,3 +153,8 @@ def _policy_over_places(
         control,
         partial(Navigator, world, config.subtask, planner, control),
     )
+
+
+def _alone(control: Control, world: World, weights: Weights, mode: Mode) -> Control:
+    """With no planner, the agent is given the goal itself."""
+    return FarControl(control, world.space, weights.far) if mode == "none" and weights.far else control

@@ -74,8 +74,8 @@ def _check(config: Config, base: Config) -> None:
             raise InputError(f"the {name.partition('.')[0]} setting does not apply to {config.method}")
         if name in (*entry.refuses, "baseline.kind"):
             raise InputError(f"the {name} setting does not apply to {config.method}")
-    if "maze.size" in changed and config.map:
-        raise InputError("maze.size is the side of a generated maze, and does not apply to a map")
+    if config.map and (shaping := sorted(changed.keys() & {"maze.size", "maze.removed"})):
+        raise InputError(f"{shaping[0]} is for a generated maze, and does not apply to a map")
     if "agent.options" in changed and ":" not in config.agent.kind:
         raise InputError("agent.options are for an agent of your own; name it with agent.kind")
     if "curriculum.kind" in changed:

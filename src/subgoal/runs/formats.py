@@ -5,6 +5,12 @@ from importlib.resources import files
 
 from subgoal.config.changes import WALL_CHARGES, Changes, dotted
 
+AS_FORMAT_1_HAD_THEM: dict[tuple[str, str], Changes] = {
+    ("cost", "steps"): {"view": "ends"},
+    ("planner", "gaussian"): {"view": "ends", "updates": 1},
+}
+"""For each kind of part, the settings that came later."""
+
 
 def from_format_1(values: Changes) -> Changes:
     """That format left the steps to the task, and did not say which settings were the user's."""
@@ -15,6 +21,11 @@ def from_format_1(values: Changes) -> Changes:
     values = values | {"steps": values.get("steps") or usual["steps"], "changed": sorted(changed)}
     if flat.get("gym.step_limit") == usual["gym.step_limit"]:  # it stood for the environment's own
         values["gym"] = values["gym"] | {"step_limit": None}
+    for (part, kind), then in AS_FORMAT_1_HAD_THEM.items():
+        if flat.get(f"{part}.kind") == kind:
+            values[part] = values[part] | then
+    if "curriculum.levels" in flat:  # robots drove every layer that the agent learned from
+        values["curriculum"] = values["curriculum"] | {"driven": flat["curriculum.levels"], "imitation": 0.0}
     return values
 
 

@@ -35,7 +35,7 @@ QUICK_PAPER = {
     "steps": 100,
     "cost": {"updates": 1, "first_pairs": 100},
     "agent": {"width": 16},
-    "planner": {"depth": 2},
+    "planner": {"depth": 2, "updates": 3},
 }
 
 

@@ -12,10 +12,11 @@ from rliable import metrics
 
 import subgoal
 from subgoal.cli import main
-from subgoal.commands.report.compare import interval
+from subgoal.commands.report.compare import depth_ablations, grouped, interval
 from subgoal.commands.report.curves import read_curves
-from subgoal.commands.report.records import Record, read_run
+from subgoal.commands.report.records import Record, find_runs, read_run
 from subgoal.config.presets import PRESETS
+from subgoal.envs.registry import FAMILIES
 from subgoal.runs.configure import configure
 from subgoal.runs.folder import RunFolder
 
@@ -196,3 +197,26 @@ def test_a_label_does_not_follow_todays_presets(smoke, monkeypatch, old):
 
 def test_the_wheeled_robot_has_range_readings_in_every_preset():
     assert Record("", "", "", "", None, "", configure("maze-drive", "paper")).given["ranges"]
+
+
+def test_the_papers_figures_are_drawn(report, smoke, tmp_path):
+    assert "rrt-2.pdf" in report[1]["files"]
+    assert not [name for name in report[1]["files"] if name.startswith("depth")]
+    planner = json.loads((smoke[1] / "config.json").read_text())["planner"]
+    for name, change in {"a": {"depth": 1}, "b": {"depth": 5}, "c": {"depth": 3, "updates": 0}}.items():
+        shutil.copytree(smoke[1], tmp_path / "runs" / name)
+        edit(tmp_path / "runs" / name / "config.json", planner=planner | change)
+    (peers,) = grouped([read_run(folder) for folder in find_runs([tmp_path / "runs"])]).values()
+    assert [list(ablation) for ablation in depth_ablations(peers)] == [[1, 5]]
+    assert "depth-1-1.pdf" in subgoal.report(tmp_path / "runs", tmp_path / "out")["files"]
+
+
+def test_the_papers_maze_is_one_task_whether_the_preset_or_a_flag_asked_for_it():
+    configs = [
+        configure("maze-point", "paper"),
+        configure("maze-point", maze={"removed": 0.5}),
+        configure("maze-point"),
+    ]
+    names = [FAMILIES["maze-point"].identify(config, None) for config in configs]
+    assert names[0] == names[1] == ("50% of the walls removed", "0.5")
+    assert names[2] == ("", "")

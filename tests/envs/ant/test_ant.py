@@ -33,7 +33,11 @@ def test_the_ants_maze_is_gymnasiums():
 @pytest.mark.parametrize("preset", ["smoke", "paper"])
 def test_ant_maze_trains_on_a_map_and_plans_in_the_simulators_frame(tmp_path, preset):
     (tmp_path / "ell.txt").write_text("...\n.##\n")
-    small = {"agent": {"width": 8, "batch": 8}, "cost": {"width": 8, "updates": 2}, "planner": {"width": 8, "depth": 2}}
+    small = {
+        "agent": {"width": 8, "batch": 8},
+        "cost": {"width": 8, "updates": 2},
+        "planner": {"width": 8, "depth": 2, "updates": 3},
+    }
     gym = {"instances": 2, "test_tasks": 1, "train_tasks": 4, "patience": 10, "workers": 0}
     arguments = {"map": tmp_path / "ell.txt", "env_kwargs": {"max_episode_steps": 40}, "out": tmp_path / "run"}
     assert subgoal.train("ant-maze", preset=preset, steps=400, gym=gym, **small, **arguments)["collision_checks"] > 0

@@ -12,6 +12,11 @@ from toys import Buttons, Field, Optioned, Vault
 
 import subgoal
 from subgoal.cli import main
+from subgoal.envs.episodes import success_rate
+from subgoal.envs.gym.deciding import in_force
+from subgoal.envs.gym.measures import Measures
+from subgoal.runs.configure import configure
+from subgoal.runs.folder import RunFolder
 from subgoal.runs.run import Run
 
 SMALL = {
@@ -27,11 +32,14 @@ def vault(shared):
     return shared("vault", lambda out: subgoal.train(Vault, out=out, steps=16_000, **SMALL), drawn=True)
 
 
-def test_it_fetches_the_key_with_search_and_with_the_network_alone(vault):
+def test_it_fetches_the_key_with_search_with_the_network_and_alone(vault):
     results = json.loads((vault / "results.json").read_text())
     assert results["success_by_planner"]["full"] >= 0.95
     assert results["success_by_planner"]["policy"] >= 0.85
-    assert results["success_by_planner"]["none"] <= 0.3
+    assert results["success_by_planner"]["none"] >= 0.7
+    with Run.open(vault, Vault) as run:
+        near_head = run.policy("none", run.weights()._replace(far=()))
+        assert success_rate(run.environment.score(near_head, final=True)) <= 0.3
     assert results["place"]["modes"] == results["place"]["numbers"] == [3]
     assert "diagnosis" not in results
     assert (vault / "pictures/places.png").exists()
@@ -132,9 +140,15 @@ def test_a_resumed_run_ends_with_the_same_graph_whenever_it_is_resumed(tmp_path)
     [
         ({"planner": {"place": [9]}}, "the observation has 4"),
         ({"planner": {"place": [3], "directed": False}}, "for directed plans"),
-        ({"curriculum": {"levels": 3}}, "does not apply to places"),
+        ({"curriculum": {"driven": 3}}, "does not apply to places"),
     ],
 )
 def test_a_setting_that_would_be_ignored_is_refused(settings, cause, tmp_path):
     with pytest.raises(subgoal.InputError, match=cause):
         subgoal.train(Vault, preset="smoke", out=tmp_path, **settings)
+
+
+def test_a_pose_of_more_than_three_numbers_is_planned_over_landmarks(vault):
+    measures = RunFolder(vault).measures(Measures)
+    sizes = [measures.model_copy(update={"kept": list(range(size))}) for size in (3, 4)]
+    assert [in_force(configure("toys:Vault"), each).planner.directed for each in sizes] == [True, False]

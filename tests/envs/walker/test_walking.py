@@ -101,7 +101,11 @@ TINY = {
     "evaluations": 1,
     "walker": {"test_tracks": 1, "step_limit": 20},
 }
-PAPER = {"agent": {"width": 8, "batch": 8}, "cost": {"width": 8, "updates": 2}, "planner": {"width": 8, "depth": 2}}
+PAPER = {
+    "agent": {"width": 8, "batch": 8},
+    "cost": {"width": 8, "updates": 2},
+    "planner": {"width": 8, "depth": 2, "updates": 3},
+}
 
 
 @pytest.mark.parametrize("settings", [{"method": "sac"}, {"method": "sorb"}, {"preset": "paper"} | PAPER])

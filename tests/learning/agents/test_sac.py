@@ -51,8 +51,8 @@ def test_the_target_takes_the_lower_critic_and_stops_at_arrival(maze_of):
 @pytest.mark.parametrize(
     ("preset", "x", "contact", "reward", "terminated"),
     [
-        ("paper", 0.6, False, 0.25, True),
-        ("paper", 0.4, True, 0, False),
+        ("paper", 0.6, False, 1, True),
+        ("paper", 0.4, True, pytest.approx(-0.05), False),
         ("default", 0.8, False, -1, True),
         ("default", 0.4, True, -11, False),
     ],
@@ -62,6 +62,11 @@ def test_rewards_are_sparse(maze_of, preset, x, contact, reward, terminated):
         Replay(walk([x], [0], contact), 1), (1,), np.random.default_rng(0)
     )
     assert (batch.reward[0], batch.terminated[0]) == (reward, terminated)
+
+
+def test_in_the_tasks_units_a_sub_task_earns_its_share(maze_of):
+    sampler = agent_of(maze_of().world, "paper", own_units=False).sampler
+    assert sampler.batches(Replay(walk([0.6], [0]), 1), (1,), np.random.default_rng(0)).reward[0] == 0.25
 
 
 def test_hindsight_looks_only_ahead_in_the_same_episode_even_when_the_ring_wraps(maze_of):

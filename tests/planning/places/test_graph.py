@@ -173,3 +173,26 @@ def test_a_plan_by_distance_alone_is_a_guess():
     graph = Travels(SETTINGS, WORLD, Placing.empty(), walked(fence, robots=60)).graph(None, True)
     weights = PlaceWeights.init(SETTINGS, WORLD.space, np.random.default_rng(0))._replace(graph=graph)
     assert PlacePlanner(SETTINGS, WORLD, weights, "full")(np.float32([8, 8]), np.float32([20, 8]), []).status == "guess"
+
+
+def test_the_network_never_aims_past_a_key():
+    planner = planner_of(locked, "policy")
+    graph = planner.graph
+    journey = planner.journey(np.float32([3, 7]))
+    cells = len(graph.keys)
+    key = graph.places[:, 2] > graph.places[:, 2].mean()
+    way = planner.router(journey.nodes[key[journey.nodes]], [])
+    following = [way(node)[0] for node in np.flatnonzero(~key[:cells] & (graph.places[:cells, :2] < 12).all(1))]
+    assert len(following) > 5
+    assert all(node >= cells or not key[node] for node in following)
+
+
+def test_a_slow_number_that_is_observed_twice_is_taken_once():
+    def current(position, moved, flow, rng):
+        flow = np.where(flow == 0, rng.uniform(-1, 1, len(flow)), 0.999 * flow)
+        return position + 0.1 * (moved - position) + 0.3 * flow[:, None], flow, False
+
+    steps = walked(current)
+    twice = steps._replace(**{name: getattr(steps, name)[:, [0, 1, 2, 1]] for name in ("senses", "next_senses")})
+    placing = chosen(Placing.empty(), WORLD, twice, None)
+    assert placing.numbers[placing.weights > 0].tolist() == [1]

@@ -15,14 +15,14 @@ import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import onnxruntime
 from numpy.typing import ArrayLike
 
 from subgoal.core.networks import MLP
-from subgoal.core.plans import Plan
+from subgoal.core.plans import Mode, Plan
 from subgoal.core.values import Observation
 from subgoal.envs.surroundings import Arrays, Manifest, Surroundings
 from subgoal.errors import InputError
@@ -34,7 +34,7 @@ from subgoal.planning.places.placing import SLOTS, Placing
 from subgoal.planning.places.planner import PlaceWeights
 from subgoal.planning.places.ways import PlaceNetwork
 from subgoal.planning.roadmap import Roadmap
-from subgoal.policy.parts import Weights, directed, policy_of
+from subgoal.policy.parts import Weights, directed, has_far_head, policy_of
 
 EXPORT_FORMAT = 2
 AGREEMENT = 1e-4
@@ -45,8 +45,10 @@ surroundings: Callable[[Manifest, Arrays], Surroundings]
 
 
 class Runner:
-    def __init__(self, folder: str | Path | None = None) -> None:
-        """By default, the folder that this file is in."""
+    def __init__(self, folder: str | Path | None = None, planner: Mode = "full") -> None:
+        """By default, the folder that this file is in. With `planner="none"` the agent acts alone."""
+        if planner not in get_args(Mode):
+            raise InputError(f"unknown planner {planner!r}; choose from {', '.join(get_args(Mode))}")
         self.folder = Path(__file__).parent if folder is None else Path(folder).expanduser()
         text = (self.folder / "manifest.json").read_text("utf-8")
         self.manifest = manifest = json.loads(text, object_hook=lambda fields: SimpleNamespace(**fields))
@@ -60,7 +62,7 @@ class Runner:
         with np.load(self.folder / "planner.npz") as arrays:
             world, self._adapter, driver = surroundings(manifest, arrays)  # noqa: F821
             weights = _weights(manifest.config, arrays)
-        self._policy = policy_of(manifest.config, world, self._adapter, weights, "full", self._control)
+        self._policy = policy_of(manifest.config, world, self._adapter, weights, planner, self._control)
         self._driver = driver and driver(self._policy, self._act)
         self._in_charge: Any = self._policy
 
@@ -139,11 +141,13 @@ def _weights(config: Manifest, arrays: Arrays) -> Weights:
         weights, biases = (tuple(arrays[f"{name}.{part}.{layer}"] for layer in range(3)) for part in MLP._fields)
         return MLP(weights, biases)
 
+    far = net("far") if has_far_head(config) else ()
     if directed(config):
         return Weights(
             MLP((), ()),
             (),
             PlaceWeights(PlaceNetwork(arrays["planner.network.waves"], net("planner.network.net")), _graph(arrays)),
+            far,
         )
     cost: Any = net("cost") if config.cost.kind == "outcome" else ()
     if config.cost.kind == "steps":
@@ -151,7 +155,7 @@ def _weights(config: Manifest, arrays: Arrays) -> Weights:
     if config.planner.kind == "gaussian":
         return Weights(MLP((), ()), cost, net("planner"))
     roadmap = Roadmap(*(arrays[f"planner.roadmap.{name}"] for name in Roadmap._fields))
-    return Weights(MLP((), ()), cost, LandmarkWeights(net("planner.net"), roadmap))
+    return Weights(MLP((), ()), cost, LandmarkWeights(net("planner.net"), roadmap), far)
 
 
 def _graph(arrays: Arrays) -> PlaceGraph:
@@ -161,6 +165,6 @@ def _graph(arrays: Arrays) -> PlaceGraph:
 
 
 if __name__ == "__main__":
-    difference = Runner(*sys.argv[1:2]).replay()
+    difference = Runner(sys.argv[1] if sys.argv[1:] else None).replay()
     print(f"The recorded actions are matched to within {difference:.2g}; the bound is {AGREEMENT:g}.")
     sys.exit(not difference <= AGREEMENT)

@@ -97,7 +97,7 @@ def _model(policy: Policy, steps: dict[str, np.ndarray], pose_apart: bool) -> by
 
 
 def _arrays(environment: Environment, weights: Weights) -> dict[str, np.ndarray]:
-    arrays = flatten(cost=weights.cost, planner=weights.planner)
+    arrays = flatten(cost=weights.cost, planner=weights.planner, far=weights.far)
     if environment.maze is None:
         return arrays
     return arrays | flatten(field=environment.maze.field) | {"map.cells": environment.maze.map.cells}

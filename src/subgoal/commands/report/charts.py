@@ -12,6 +12,7 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 from subgoal.commands.report.compare import Interval, Series
 
 AXES = "environment steps", "seconds of training"
+RELATIVE = {"path_vs_rrt": "path length ÷ RRT*'s", "checks_vs_rrt": "collision checks for a task ÷ RRT*'s"}
 
 
 def styles(labels: list[str]) -> dict[str, dict[str, Any]]:
@@ -80,6 +81,38 @@ def intervals(table: dict[str, Interval], looks: dict[str, dict[str, Any]]) -> F
     axes.set_yticks(range(len(table)), list(map(_short, table)), parse_math=False)
     axes.set(xlim=(-0.01, 1.01), ylim=(len(table) - 0.5, -0.5), xlabel="interquartile mean of success")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
+    _tidy(axes)
+    return figure
+
+
+def against_rrt(peers: list[Series], looks: dict[str, dict[str, Any]]) -> Figure:
+    figure = Figure((11, 1.1 + 0.3 * len(peers)), layout="constrained")
+    panels = figure.subplots(1, 2, sharey=True)
+    for axes, (key, title) in zip(panels, RELATIVE.items(), strict=True):
+        for row, series in enumerate(peers):
+            if value := series.figures.get(key):
+                axes.plot(value, row, linestyle="", markersize=8, **looks[series.label])
+        axes.axvline(1, color="grey", linewidth=1)
+        axes.set(xlabel=title, ylim=(len(peers) - 0.5, -0.5))
+        _tidy(axes)
+    panels[0].set_yticks(range(len(peers)), [_short(series.label) for series in peers], parse_math=False)
+    panels[1].set_xscale("log")
+    return figure
+
+
+def depths(ablation: dict[int, Series]) -> Figure:
+    """A planner that searches is drawn without its search too."""
+    figure = Figure((5.5, 3.2), layout="constrained")
+    axes = figure.subplots()
+    success, alone = (
+        [series.figures.get(key, np.nan) for series in ablation.values()] for key in ("success", "policy")
+    )
+    axes.plot(list(ablation), success, "o-", label="success", clip_on=False)
+    if alone != success:
+        axes.plot(list(ablation), alone, "s--", label="without search", clip_on=False)
+        axes.legend(frameon=False)
+    axes.set(xlabel="depth of the tree", ylabel="success on test tasks", xticks=list(ablation), ylim=(0, 1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
     _tidy(axes)
     return figure
 

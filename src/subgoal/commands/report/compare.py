@@ -153,6 +153,16 @@ def overall(tasks: dict[str, list[Series]]) -> list[tuple[list[str], dict[str, I
     return tables
 
 
+def depth_ablations(peers: list[Series]) -> list[dict[int, Series]]:
+    """The sets of series that differ in nothing but the planner's depth, by depth."""
+    groups: dict[str, dict[int, Series]] = defaultdict(dict)
+    for series in peers:
+        first = series.records[0]
+        if series.done and series.ours and first.config and (depth := getattr(first.config.planner, "depth", 0)):
+            groups[first.depth_key][depth] = series
+    return [dict(sorted(group.items())) for group in groups.values() if len(group) > 1]
+
+
 def victories(peers: list[Series]) -> list[str]:
     """Where a baseline does better than our method. Other figures count only if it solves half as many tasks."""
     candidates = [series for series in peers if series.ours and series.done]

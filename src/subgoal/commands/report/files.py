@@ -6,7 +6,7 @@ import io
 import os
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from subgoal.commands.report import charts
-from subgoal.commands.report.compare import MEASURES, Series, grouped, overall, victories
+from subgoal.commands.report.compare import MEASURES, Series, depth_ablations, grouped, overall, victories
 from subgoal.commands.report.curves import read_curves
 from subgoal.commands.report.records import Record, find_runs, read_run
 from subgoal.core.values import Results
@@ -25,7 +25,7 @@ from subgoal.errors import InputError
 GIVEN = {"map": "map", "collision_query": "collision query", "ranges": "range readings"}
 MOST_TREES = 3
 """For one task. Each adds a quarter of a megabyte to the page."""
-OWN_FILE = re.compile(r"report\.html|(runs|summary|curves|overall)\.csv|(curves|overall)-\d+\.pdf")
+OWN_FILE = re.compile(r"report\.html|(runs|summary|curves|overall)\.csv|(curves|overall|rrt|depth)-[\d-]+\.pdf")
 
 
 def write(runs: list[Path], tables: list[Path], out: Path, with_arguments: bool) -> Results:
@@ -62,10 +62,7 @@ def write(runs: list[Path], tables: list[Path], out: Path, with_arguments: bool)
         overall=[
             (*pair, shown(f"overall-{n}", charts.intervals(pair[1], looks))) for n, pair in enumerate(aggregates, 1)
         ],
-        sections=[
-            _section(peers, shown(f"curves-{n}", charts.curves(peers, looks)))
-            for n, peers in enumerate(tasks.values(), 1)
-        ],
+        sections=[_section(n, peers, looks, shown) for n, peers in enumerate(tasks.values(), 1)],
         measures=MEASURES,
         percent="{:.0%}".format,
         given=_given,
@@ -108,12 +105,20 @@ def _check_folder(out: Path, tables: list[Path]) -> None:
         raise InputError(f"the report would overwrite {lost[0]}; choose another --out")
 
 
-def _section(peers: list[Series], image: str) -> Results:
+def _section(
+    number: int, peers: list[Series], looks: dict[str, dict[str, Any]], shown: Callable[[str, Figure], str]
+) -> Results:
+    relative = [series for series in peers if series.figures.keys() & charts.RELATIVE.keys()]
     pictures = [(series.label, path) for series in peers if (path := series.records[0].picture)][:MOST_TREES]
     return {
         "task": peers[0].task,
         "peers": peers,
-        "image": image,
+        "image": shown(f"curves-{number}", charts.curves(peers, looks)),
+        "relative": shown(f"rrt-{number}", charts.against_rrt(relative, looks)) if len(relative) > 1 else None,
+        "depths": [
+            (ablation[max(ablation)].label, shown(f"depth-{number}-{n}", charts.depths(ablation)))
+            for n, ablation in enumerate(depth_ablations(peers), 1)
+        ],
         "columns": [key for key in MEASURES if any(key in series.figures for series in peers)],
         "victories": victories(peers),
         "contested": len({series.ours for series in peers if series.done}) == 2,

@@ -19,7 +19,7 @@ from subgoal.methods.registry import budget_of, method_entry
 from subgoal.runs.folder import FILES, RunFolder
 
 UNNAMED = {"task", "method", "name", "preset", "seed", "maze_seed", "evaluations", "gym.workers", "steps", "changed"}
-UNNAMED |= {"map", "keepout", "resolution", "free_grey", "origin_yaw"}
+UNNAMED |= {"map", "keepout", "resolution", "free_grey", "origin_yaw", "maze.removed"}
 """Settings that a label shows otherwise, or that make no other method or task."""
 ARGUMENTS = "env_kwargs", "agent.options", "cost.options", "planner.options", "baseline.options"
 
@@ -44,6 +44,8 @@ class Record:
     task_key: str = ""
     method_key: str = ""
     """With `task_key`, all that runs must share to be averaged. Neither is ever shown."""
+    depth_key: str = ""
+    """What the runs of one ablation over the planner's depth share."""
     picture: Path | None = None
     marks: list[str] = field(default_factory=list)
 
@@ -119,6 +121,7 @@ def read_run(folder: RunFolder, with_arguments: bool = False) -> Record:
         settings=listed(settings),
         task_key=repr((of_task, identity[1])),
         method_key=repr((config.method, config.preset, settings)),
+        depth_key=repr((config.method, config.preset, config.steps, settings | {"planner.depth": None})),
         picture=picture if picture.is_file() and not picture.is_symlink() else None,
     )
     if not results:

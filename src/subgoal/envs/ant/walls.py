@@ -29,11 +29,19 @@ class AntClearance:
         self._corner = (-self._scale * self.maze.map.size / 2 - self.measures.origin).astype(np.float32)
 
     def __call__(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
-        limit = np.add(self.maze.map.size, 1).astype(np.float32)
-        ends = (((pose - self._corner) / self._scale).clip(-1, limit) for pose in (start, end))
-        cells = self.maze.world.clearance(*ends) * self.maze.settings.step
+        cells = self.maze.world.clearance(self._on_map(start), self._on_map(end)) * self.maze.settings.step
         self.calls += len(cells)
         return (CELL * cells - BODY_RADIUS) / self._step
+
+    def overlap(self, start: np.ndarray, end: np.ndarray, margin: float) -> np.ndarray:
+        self.calls += len(start)
+        cells = (BODY_RADIUS + margin * self._step) / CELL
+        return self.maze.world.clearance.overlap(
+            self._on_map(start), self._on_map(end), cells / self.maze.settings.step
+        )
+
+    def _on_map(self, pose: np.ndarray) -> np.ndarray:
+        return ((pose - self._corner) / self._scale).clip(-1, np.add(self.maze.map.size, 1).astype(np.float32))
 
     def scatter(self, spacing: float, rng: np.random.Generator) -> np.ndarray:
         fine = spacing * self._step / CELL / self.maze.settings.step

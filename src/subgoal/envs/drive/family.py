@@ -77,7 +77,7 @@ DRIVE = Family(
     create=lambda config, source, report: DriveEnvironment(config).described(report),
     open=lambda config, records, source: DriveEnvironment(config, records.map()),
     presets={"default": [SLOW_TO_TURN, DRIVING], "smoke": [SLOW_TO_TURN, DRIVING], "paper": [SLOW_TO_TURN]},
-    settings=(*OF_A_MAP, *OF_ANY_TASK, "drive", "maze.train_tasks", "maze.landmarks"),
+    settings=(*OF_A_MAP, *OF_ANY_TASK, "drive", "maze.removed", "maze.train_tasks", "maze.landmarks"),
     task_settings=(
         *OF_ANY_TASK,
         *(f"drive.{name}" for name in asdict(DriveSettings()) if name not in ("sectors", "reversing")),

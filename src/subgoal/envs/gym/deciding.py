@@ -19,6 +19,8 @@ from subgoal.policy.parts import directed
 TRIAL_STEPS = 2400
 MEASURING_STREAM = 4
 SEEKING_ENTROPY = 0.1
+MOST_NUMBERS_OF_A_POSE = 3
+"""For planning over places by default."""
 TWINS = {
     "gym.goal_scale": ("gym.tolerance",),
     "gym.instances": ("curriculum.robots", "baseline.robots"),
@@ -27,7 +29,7 @@ TWINS = {
 }
 """Settings that say the same thing in two ways."""
 NOT_OVER_PLACES = (
-    *("curriculum.levels", "curriculum.mastery", "curriculum.lesson_every"),
+    *("curriculum.driven", "curriculum.mastery", "curriculum.lesson_every"),
     *("planner.links", "planner.leaf_cost", "planner.slack"),
 )
 
@@ -77,8 +79,9 @@ def _following(config: Config, measures: Measures) -> Changes:
     changes: Changes = {}
     if isinstance(config.planner, LandmarkPlannerSettings):
         if config.planner.directed is None:
-            # Landmarks do better with an object to move, and with a robot that falls.
+            # Landmarks do better with an object to move, with a robot that falls, and with too many cells to visit.
             plain = not (measures.context_low or measures.object_goal or measures.action_share < 1)
+            plain &= len(measures.kept) <= MOST_NUMBERS_OF_A_POSE
             changes["planner.directed"] = plain and config.baseline is None and config.curriculum.kind == "roaming"
         changes["planner.reach"] = max(config.planner.reach, 3 * measures.spacing)
     if measures.action_share < 1:  # a robot whose actions had to be tamed falls when it lunges for a waypoint
@@ -87,6 +90,8 @@ def _following(config: Config, measures: Measures) -> Changes:
         changes["agent.entropy"] = max(config.agent.entropy, SEEKING_ENTROPY)
         if config.agent.view in ("located", "both"):  # the object's place seldom changes, and so would name the episode
             changes["agent.view"] = "local"
+        if hasattr(config.curriculum, "imitation") and config.baseline is None:  # no route is worth imitating
+            changes["curriculum.imitation"] = 0.0
     return {name: value for name, value in changes.items() if name not in config.changed}
 
 

@@ -39,7 +39,7 @@ PAPER: Changes = {
     "agent": {"task_reward": 1000.0},
     "curriculum": {"robots": 50},
 }
-SMALL: Changes = {"gym": {"test_tasks": 2}, "planner": {"updates": 10}, "curriculum": {"robots": 2}}
+SMALL: Changes = {"gym": {"test_tasks": 2}, "planner": {"updates": 10}, "curriculum": {"robots": 2, "imitation": 0.0}}
 
 SCALES = (
     *("action_share", "object_goal", "sense_centre", "sense_scale", "kept", "origin", "aim", "extent", "wraps"),
@@ -100,7 +100,7 @@ GYM = Family(
     task_settings=("env_kwargs", "success_key", "test_env", "test_options", "gym.test_tasks", "gym.step_limit"),
     decides=(
         *("agent.view", "agent.entropy", "subtask.patience", "subtask.passing"),
-        *("planner.reach", "planner.spacing", "curriculum.robots", "baseline.robots"),
+        *("planner.reach", "planner.spacing", "curriculum.robots", "curriculum.imitation", "baseline.robots"),
     ),
     tests=("env", "test_env"),
     identify=identify,

@@ -1,5 +1,6 @@
-"""The mazes' family. The presets are made for it, so it changes only the budget."""
+"""The mazes' family. The presets are made for it, so it changes little."""
 
+from subgoal.config.changes import Changes
 from subgoal.envs.family import Family, map_name
 from subgoal.envs.maze.environment import MazeEnvironment
 from subgoal.maps.build import Robot, cropped_map_of
@@ -7,13 +8,17 @@ from subgoal.maps.build import Robot, cropped_map_of
 OF_A_MAP = "map", "resolution", "keepout", "free_grey", "origin_yaw", "radius"
 OF_ANY_TASK = "radius", "maze.size", "maze.goal", "maze.step_limit", "maze.route_allowance", "maze.test_tasks"
 OF_A_SLIDER = "step", "tolerance", "cells_per_radian", "body_length", "body_width", "joint_limit"
+PAPER: Changes = {
+    "maze": {"removed": 0.5},
+    "agent": {"view": "located", "own_units": True, "clip_values": True, "contact_reward": -0.05, "temperature": 0.01},
+}
 
 
 def maze_family(robot: Robot, steps: int) -> Family:
     return Family(
         create=lambda config, source, report: MazeEnvironment(config, robot).described(report),
         open=lambda config, records, source: MazeEnvironment(config, robot, records.map()),
-        presets={"default": [{"steps": steps}]},
+        presets={"default": [{"steps": steps}], "paper": [PAPER]},
         settings=(*OF_A_MAP, "maze", "collision_query"),
         task_settings=(*OF_ANY_TASK, *(f"maze.{name}" for name in OF_A_SLIDER)),
         tests=("tasks",),

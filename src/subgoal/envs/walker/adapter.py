@@ -30,6 +30,9 @@ class OpenTrack:
     def __call__(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
         return NoMap()(start, end)
 
+    def overlap(self, start: np.ndarray, end: np.ndarray, margin: float) -> np.ndarray:
+        return NoMap().overlap(start, end, margin)
+
     def scatter(self, spacing: float, rng: np.random.Generator) -> np.ndarray:
         return np.pad(np.arange(0, END, 1.001 * spacing * STEP, dtype=np.float32)[:, None], ((0, 0), (0, 2)))
 

@@ -38,6 +38,7 @@ def chosen(known: Placing, world: World, steps: Transitions, given: Sequence[int
         told = _told(world, steps)
         kept = np.isin(np.arange(len(told)), known.numbers[known.weights > 0])
         slow = [number for number in np.argsort(-told) if told[number] > (STILL_TELLS if kept[number] else TELLS)]
+        slow = _without_repeats(steps, slow)
         wanted = [number for number in dict.fromkeys([*modes, *slow]) if not _copies_the_pose(steps, number)]
     else:
         wanted = list(given)
@@ -71,6 +72,16 @@ def _modes(steps: Transitions, changes: np.ndarray, candidates: np.ndarray) -> d
             if together.max() < MOST_MODES:
                 modes[number], combined = float(np.diff(values).min()), together
     return modes
+
+
+def _without_repeats(steps: Transitions, numbers: list[int]) -> list[int]:
+    """A number of the goal that does not count is a sense, and the observation may hold it too."""
+    columns = steps.next_senses[:: len(steps.later) // MOST_ROWS + 1].T
+    return [
+        number
+        for number in numbers
+        if not any(np.allclose(columns[number], columns[other]) for other in numbers if other < number)
+    ]
 
 
 def _copies_the_pose(steps: Transitions, number: int) -> bool:

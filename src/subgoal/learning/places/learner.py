@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import equinox as eqx
 import jax
@@ -16,16 +16,17 @@ from subgoal.config.parts import LandmarkPlannerSettings
 from subgoal.core.networks import MLP
 from subgoal.core.plans import Cost
 from subgoal.core.space import AnyArray
-from subgoal.core.values import Experience, Metrics, PlannerUpdate
+from subgoal.core.values import Experience, FirstLeaves, Metrics, PlannerUpdate
 from subgoal.core.world import World
 from subgoal.experience.source import placed_again
 from subgoal.learning.optim import Learner, fit, learner, on_host
 from subgoal.learning.places.choosing import chosen
 from subgoal.learning.places.edges import Travels
 from subgoal.planning.places.graph import PlaceGraph
-from subgoal.planning.places.planner import PlaceWeights
+from subgoal.planning.places.placing import SLOTS
+from subgoal.planning.places.planner import PlacePlanner, PlaceWeights
 from subgoal.planning.places.travelled import travelled
-from subgoal.planning.places.ways import PlaceNetwork, one_way_distances
+from subgoal.planning.places.ways import ARRIVED, PlaceNetwork, one_way_distances
 
 GRAPH_GROWTH, NETWORK_GROWTH = 1.07, 1.3
 """By which the stored steps must have grown for each to be worth the work again."""
@@ -69,7 +70,6 @@ class PlaceLearner:
     settings: LandmarkPlannerSettings
     world: World
     cost_kind: str
-    depths = (1,)
 
     def init(self, rng: np.random.Generator) -> PlaceState:
         (waves, net), graph = PlaceWeights.init(self.settings, self.world.space, rng)
@@ -84,7 +84,6 @@ class PlaceLearner:
         cost: Cost,
         update: PlannerUpdate,
         experience: Experience,
-        depth: int,
         decay: float,
         rng: np.random.Generator,
     ) -> tuple[PlaceState, Metrics]:
@@ -107,6 +106,23 @@ class PlaceLearner:
             net, metrics["planner_loss"] = self.teach(state, LAST_UPDATES if last else 1, rng)
             state = replace(state, net=net, taught=experience.added)
         return state, metrics
+
+    def first_leaves(self, state: PlaceState, cost: Cost, starts: np.ndarray, goals: np.ndarray) -> FirstLeaves | None:
+        """A goal is the pose of a place, as in a test."""
+        if not len(state.graph.costs):
+            return None
+        planner = PlacePlanner(self.settings, self.world, self.weights(state), "full")
+        nodes = planner.atlas.node(starts)
+        starts, nodes, goals = starts[nodes >= 0], nodes[nodes >= 0], goals[:, :-SLOTS]
+        first = np.zeros((len(starts), len(goals)), np.int32)
+        single = np.zeros(first.shape, bool)
+        left = np.zeros(first.shape, np.float32)
+        for number, goal in enumerate(goals):
+            journey: Any = planner.journey(goal)
+            following, left[:, number] = journey.way(nodes)
+            first[:, number] = np.maximum(following, 0)
+            single[:, number] = (following == ARRIVED) | np.isin(following, journey.nodes)
+        return FirstLeaves(starts, goals, state.graph.places, first, single, left / self.settings.reach)
 
     def teach(self, state: PlaceState, times: int, rng: np.random.Generator) -> tuple[Learner[MLP], float]:
         settings, graph, net = self.settings, state.graph, state.net

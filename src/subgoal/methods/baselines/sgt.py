@@ -12,7 +12,7 @@ from subgoal.core.plans import Mode, Plan
 from subgoal.core.space import AnyArray, Space
 from subgoal.core.values import Metrics, Round
 from subgoal.core.world import World
-from subgoal.learning.gaussian import advantages, surrogate
+from subgoal.learning.gaussian import surrogate
 from subgoal.learning.optim import Learner, fit, learner, on_host
 from subgoal.methods.baselines.acting import sliding
 from subgoal.methods.method import TrainingEnvironment
@@ -74,6 +74,15 @@ def path_cost(world: World, waypoints: np.ndarray, collision: float) -> np.ndarr
     begin, finish, leaf = cut(world.space, start, end, PIECE)
     costs = world.space.distance(begin, finish) * np.where(world.clearance(begin, finish) > 0, 1, collision)
     return np.bincount(leaf, costs).reshape(-1, *waypoints.shape[1:-1]).sum(0)
+
+
+def advantages(costs: np.ndarray) -> np.ndarray:
+    """How much cheaper each tree is than the mean of its task's trees, which lie along the last axis.
+
+    A tree counts towards its own baseline, which shrinks the gradient by (n − 1) / n. This undoes that.
+    """
+    samples = costs.shape[-1]
+    return (costs.mean(-1, keepdims=True) - costs) * samples / (samples - 1)
 
 
 def loss(net: MLP, _: jax.Array, splits: Splits, entropy_bonus: float) -> jax.Array:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import equinox as eqx
 import jax
@@ -18,6 +18,7 @@ from subgoal.experience.source import ExperienceSource, PlaceRollouts, Rollouts
 from subgoal.learning.agents.agent import AgentState
 from subgoal.learning.agents.registry import agent_for
 from subgoal.learning.cost import CostState, OutcomeCostLearner, Recorder, StepCostLearner
+from subgoal.learning.far import FarLearner
 from subgoal.learning.gaussian import GaussianLearner
 from subgoal.learning.landmark import LandmarkLearner
 from subgoal.learning.own import OwnCostLearner, OwnPlannerLearner
@@ -41,6 +42,7 @@ class CoPilotState(eqx.Module):
     planner: Tree
     curriculum: Tree
     robots: Robots
+    far: Tree  # the agent's second head, if it has one
 
 
 class CoPilot:
@@ -61,11 +63,14 @@ class CoPilot:
         self.cost = cost(parts.cost_settings(config), world)
         self.planner = planner(config.planner, world)
         self.curriculum = curriculum(config.curriculum, config.subtask, world, self.source.simulator)
+        self.far = FarLearner(cast(Any, config.curriculum), world.space) if parts.has_far_head(config) else None
 
     def init(self, rng: np.random.Generator) -> CoPilotState:
-        return CoPilotState(
-            self.agent.init(rng), self.cost.init(rng), self.planner.init(rng), *self.curriculum.init(rng)
-        )
+        agent = self.agent.init(rng)
+        cost = self.cost.init(rng)
+        planner = self.planner.init(rng)
+        curriculum, robots = self.curriculum.init(rng)
+        return CoPilotState(agent, cost, planner, curriculum, robots, self.far.init(rng) if self.far else ())
 
     def improve(self, state: CoPilotState, now: Round, rng: np.random.Generator) -> tuple[CoPilotState, int, Metrics]:
         """Algorithm 3: on a batch of tasks, train the planner top-down and then the agent bottom-up.
@@ -76,25 +81,22 @@ class CoPilot:
         if episode := self.curriculum.begin_round(state.curriculum, state.robots, now.last, rng):
             state, planning = self.top_down(state, episode, now.decay, rng)
         state, steps, acting = self.bottom_up(state, now, rng)
-        return state, steps, planning | acting
+        state, imitating = self.imitate(state, now.last, rng)
+        return state, steps, planning | acting | imitating
 
     def top_down(
         self, state: CoPilotState, tasks: PlannerUpdate, decay: float, rng: np.random.Generator
     ) -> tuple[CoPilotState, Metrics]:
-        """Algorithm 1: layer by layer from the top, fit the time cost to D_τ and lower the trees' cost by it."""
-        cost, planner = state.cost, state.planner
-        recent = self.source.recent(state.agent.replay, cost.attempts)
-        for layer in self.planner.depths:
-            cost, fitting = self.cost.improve(cost, tasks, decay, rng)
-            planner, planning = self.planner.improve(planner, self._time_cost(cost), tasks, recent, layer, decay, rng)
+        """Algorithm 1: fit the time cost to D_τ, and lower the trees' cost by it."""
+        recent = self.source.recent(state.agent.replay, state.cost.attempts)
+        cost, fitting = self.cost.improve(state.cost, tasks, decay, rng)
+        planner, planning = self.planner.improve(state.planner, self._time_cost(cost), tasks, recent, decay, rng)
         return replace(state, cost=cost, planner=planner), fitting | planning
 
     def bottom_up(self, state: CoPilotState, now: Round, rng: np.random.Generator) -> tuple[CoPilotState, int, Metrics]:
         """Algorithm 2: the agent follows the trees' sub-tasks from the bottom layer up. What they cost goes to D_τ."""
         time_cost = self._time_cost(state.cost)
-        planner = parts.planner_for(
-            self.config, self.world, self.planner.weights(state.planner), time_cost, "full", rng
-        )
+        planner = parts.planner_for(self.config, self.world, self.planner.weights(state.planner), time_cost, "full")
         replay = self.source.aligned(state.agent.replay, state.robots, planner)
         next_sub_task = partial(self.curriculum.direct, state.curriculum, planner, time_cost, rng)
         explorer = self.agent.explorer(state.agent, rng)
@@ -105,9 +107,23 @@ class CoPilot:
         metrics["contact_rate"] = float(transitions.contact.sum() / max(steps, 1))
         return state, steps, metrics | self.curriculum.metrics(state.curriculum)
 
+    def imitate(self, state: CoPilotState, last: bool, rng: np.random.Generator) -> tuple[CoPilotState, Metrics]:
+        """The layers that no robot drives teach the far head. Nothing else in training depends on it."""
+        replay = state.agent.replay
+        if self.far is None or not (updates := self.far.due(state.far, replay.added, last)):
+            return state, {}
+        ends = self.far.ends(replay.rows.pose[: replay.size], updates, rng)
+        if (routes := self.planner.first_leaves(state.planner, self._time_cost(state.cost), *ends)) is None:
+            return state, {}
+        far, metrics = self.far.improve(state.far, routes, updates, rng)
+        return replace(state, far=far), metrics
+
     def weights(self, state: CoPilotState) -> parts.Weights:
         return parts.Weights(
-            self.agent.weights(state.agent), self.cost.weights(state.cost), self.planner.weights(state.planner)
+            self.agent.weights(state.agent),
+            self.cost.weights(state.cost),
+            self.planner.weights(state.planner),
+            self.far.weights(state.far) if self.far else (),
         )
 
     def with_agent_of(self, state: CoPilotState, restore: Callable[[str, Tree], Tree]) -> CoPilotState:

@@ -33,11 +33,11 @@ class LayerSchedule:
     world: World
 
     def init(self) -> ScheduleState:
-        return ScheduleState(0, np.full(self.settings.robots, EXPLORING), np.zeros(self.settings.levels))
+        return ScheduleState(0, np.full(self.settings.robots, EXPLORING), np.zeros(self._driven))
 
     @property
     def most_patience(self) -> int:
-        return self.subtask.patience << (self.settings.levels - 1)
+        return self.subtask.patience << (self._driven - 1)
 
     def planner_update(self, state: ScheduleState, robots: Robots, last: bool) -> PlannerUpdate | None:
         due = last or state.rounds % self.settings.lesson_every == 0
@@ -85,6 +85,10 @@ class LayerSchedule:
             for robot, goal in zip(which, tries[8 * np.arange(len(which)) + first_free], strict=True):
                 robots.course.follow(robot, goal[None], self.subtask.patience)
                 robots.worth[robot] = 1
+
+    @property
+    def _driven(self) -> int:
+        return min(self.settings.levels, self.settings.driven)
 
     def _open_levels(self, state: ScheduleState) -> int:
         return 1 + int(np.cumprod(state.success[:-1] >= self.settings.mastery).sum())

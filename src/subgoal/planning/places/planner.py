@@ -47,7 +47,9 @@ class PlacePlanner:
         self.router: Router = Search(self.graph, settings.surcharge)
         if mode == "policy":
             embeddings = weights.network.net(weights.network.features(world.space, self.graph))
-            self.router = Trees(settings, world.space, self.graph.places, embeddings)
+            self.router = Trees(
+                settings, world.space, self.graph.places, embeddings, self.graph.placing, len(self.graph.keys)
+            )
 
     def journey(self, goal: np.ndarray, missed: Sequence[int] = (), radius: float = 0.0) -> Journey:
         """With a radius, it may end wherever a robot can get that near, unless it has tried there in vain."""

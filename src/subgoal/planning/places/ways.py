@@ -13,7 +13,7 @@ from subgoal.core.search import search_from_any
 from subgoal.core.space import AnyArray, Space, namespace
 from subgoal.planning.landmark import split_cost
 from subgoal.planning.places.graph import PlaceGraph
-from subgoal.planning.places.placing import SLOTS
+from subgoal.planning.places.placing import SLOTS, Placing
 
 ARRIVED, NO_WAY = -1, -2
 LOTTERY_PASSES = 12
@@ -111,6 +111,9 @@ class Trees:
     space: Space
     places: np.ndarray
     embeddings: np.ndarray
+    placing: Placing
+    cells: int
+    """How many of the places are visited cells. The others are gates."""
 
     def __call__(self, goals: np.ndarray, missed: Sequence[int]) -> Way:
         @cache
@@ -119,7 +122,7 @@ class Trees:
                 return ARRIVED, 0.0
             outward = self._from(node)
             end = goal = goals[outward[goals].argmin()]
-            near = self.space.distance(self.places, self.places[node, :-SLOTS]) <= self.settings.reach
+            near = self._leaves_from(node)
             for _ in range(self.settings.depth):
                 if outward[end] <= self.settings.reach and near[end]:
                     break
@@ -130,6 +133,13 @@ class Trees:
             return end, outward[goal]
 
         return way
+
+    def _leaves_from(self, node: int) -> np.ndarray:
+        """Marks the nodes at which a leaf may end. A robot that aimed past a key would not pick it up."""
+        modes = self.places[:, -SLOTS:][:, self.placing.modes]
+        gates = np.arange(len(modes)) >= self.cells
+        near = self.space.distance(self.places, self.places[node, :-SLOTS]) <= self.settings.reach
+        return near & (gates | (abs(modes - modes[node]) < 1).all(1))
 
     def _from(self, node: int) -> np.ndarray:
         return self._rows(node, True)
