@@ -196,3 +196,11 @@ def test_a_slow_number_that_is_observed_twice_is_taken_once():
     twice = steps._replace(**{name: getattr(steps, name)[:, [0, 1, 2, 1]] for name in ("senses", "next_senses")})
     placing = chosen(Placing.empty(), WORLD, twice, None)
     assert placing.numbers[placing.weights > 0].tolist() == [1]
+
+
+def test_where_a_robot_has_stalled_it_goes_on_by_short_edges():
+    planner = planner_of(fence)
+    goal, node = np.float32([3, 27]), planner.atlas.near(np.float32([3, 3, *[0] * SLOTS]), 1)[0]
+    following = [planner.journey(goal, missed).way(node)[0] for missed in ([], [node])]
+    usual, careful = WORLD.space.distance(planner.graph.places[node], planner.graph.places[following])
+    assert careful < 5 < usual

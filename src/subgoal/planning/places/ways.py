@@ -19,6 +19,8 @@ ARRIVED, NO_WAY = -1, -2
 LOTTERY_PASSES = 12
 SETTLED = 4.5
 """The change in a gate's cost below which no further pass is made."""
+BESIDE = 4.5
+"""In steps, the longest edge between neighbours."""
 WAVES = 96
 
 
@@ -49,9 +51,7 @@ class Search:
     def _costs_to_go(self, goals: np.ndarray, missed: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
         """Search takes a gate's best outcome, so each pass charges that one for what the others would cost."""
         graph, gated = self.graph, self._gated
-        plain = (
-            graph.costs + self.surcharge * np.bincount(np.array(missed, int), minlength=len(graph.places))[graph.heads]
-        )
+        plain = graph.costs + self._charges(missed)
         costs = plain.copy()
         for more in range(LOTTERY_PASSES)[::-1]:
             left = search_from_any(goals, *graph.backwards(costs))[0]
@@ -62,6 +62,14 @@ class Search:
                 break
             costs[gated] = charged
         return left, costs
+
+    def _charges(self, missed: Sequence[int]) -> np.ndarray:
+        """Where a robot has stalled, it goes on by short edges. A long one may be free from only a part of its cell."""
+        graph = self.graph
+        misses = np.bincount(np.array(missed, int), minlength=len(graph.places))
+        beside = misses > 0
+        beside[graph.heads[beside[graph.tails] & (graph.steps <= BESIDE)]] = True
+        return self.surcharge * misses[graph.heads] + beside[graph.tails] * graph.steps**2
 
     @cached_property
     def _gated(self) -> np.ndarray:
