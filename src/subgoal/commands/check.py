@@ -3,33 +3,60 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+import numpy as np
 from tyro.conf import Positional
 
 from subgoal.commands.command import Command, Outcome
+from subgoal.config import NO_ENVIRONMENT, Config
 from subgoal.config.tasks import GymSettings
 from subgoal.envs.family import Report, Source
-from subgoal.envs.registry import family_of, name_of
+from subgoal.envs.registry import name_of
 from subgoal.errors import InputError, SimulatorError
+from subgoal.logs.episodes import with_goal_columns
+from subgoal.logs.read import Data, read_logs
+from subgoal.logs.survey import jump_warnings, survey
 from subgoal.runs.configure import configure
+from subgoal.runs.creating import new_environment
 
 
-def check(env: Source, **settings: Any) -> Report:
-    """Tests an environment as `train` would, and says what was measured and what to mend."""
-    config = configure(name_of(env), **settings)
+def check(env: Source | None = None, **settings: Any) -> Report:
+    """Tests an environment, its `data` or both as `train` would, and says what was measured and what to mend."""
+    source = NO_ENVIRONMENT if env is None else env
+    if env is None and settings.get("data") is None:
+        raise InputError("name an environment to check, or logs with --data")
+    config = configure(name_of(source), **settings)
     report = Report()
     try:
-        family_of(config.task).create(config, env, report).close()
+        if env is None and config.gym.tolerance is None:
+            _read_only(config, settings["data"], report)
+        else:
+            new_environment(config, source, report, settings.get("data")).close()
     except (InputError, SimulatorError) as error:
         report.errors.append(str(error))
     return report
 
 
+def _read_only(config: Config, data: Data, report: Report) -> None:
+    source = with_goal_columns(read_logs(data), config.goal_columns)
+    report.facts, report.notes = survey(source)
+    logs = source.logs
+    if logs.achieved.shape[1]:
+        lengths = np.linalg.norm(np.diff(logs.achieved, axis=0), axis=1)[~logs.last[:-1]]
+        report.facts["jumps"], report.warnings = jump_warnings(source, lengths)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Check(Command):
-    """Say whether a Gymnasium environment can be trained on, and what to mend."""
+    """Say whether a Gymnasium environment or logs can be trained on, and what to mend."""
 
-    env: Positional[str]
+    env: Positional[str | None] = None
     """A Gymnasium id, module:Id or module:function."""
+    data: str | None = None
+    """Logs: OGBench's .npz, a CSV or Parquet table, or a Minari data set's folder."""
+    goal_columns: tuple[int, ...] | None = None
+    """Which numbers of a flat observation are the goal."""
+    tolerance: float | None = None
+    """Short for --gym.tolerance."""
     env_kwargs: str = "{}"
     """Arguments for gymnasium.make or the function, as a JSON object."""
     success_key: str | None = None
@@ -37,7 +64,11 @@ class Check(Command):
     gym: GymSettings = field(default_factory=GymSettings)
 
     def __call__(self) -> Outcome:
-        report = check(**self.arguments)
-        verdict = f"{self.env} {'can' if report.ok else 'cannot'} be trained on."
+        given = {name: value for name, value in self.arguments.items() if value is not None}
+        usual = asdict(GymSettings())
+        given["gym"] = {name: value for name, value in given["gym"].items() if value != usual[name]}
+        report = check(**given)
+        verdict = f"{self.env or self.data} {'can' if report.ok else 'cannot'} be trained on."
         error = None if report.ok else InputError(report.errors[0])
-        return Outcome({"ok": report.ok} | asdict(report), "\n".join([*report.lines(), verdict]), error)
+        findings = {"ok": report.ok, "errors": report.errors, "warnings": report.warnings, "notes": report.notes}
+        return Outcome(findings | report.facts, "\n".join([*report.lines(), verdict]), error)

@@ -9,16 +9,16 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from subgoal.commands.command import EnvCommand, Outcome
-from subgoal.commands.wording import spent_in_words, tested_on
+from subgoal.commands.wording import held_out_in_words, spent_in_words, tested_on
 from subgoal.config import parse
 from subgoal.config.tasks import MOST_TASKS, Disturbances
 from subgoal.core.plans import Mode
 from subgoal.core.values import Results
-from subgoal.envs.family import EvalOptions, Source
+from subgoal.envs.family import EvalOptions, Source, Untestable
 from subgoal.envs.registry import FAMILIES, family_of, name_of
 from subgoal.errors import InputError
 from subgoal.runs.run import Parts, Run
-from subgoal.runs.scoring import scored
+from subgoal.runs.scoring import scored, untested
 
 
 def evaluate(
@@ -46,6 +46,8 @@ def evaluate(
     with Run.open(run, env, parts) as opened, threadpool_limits(1, "blas"):
         _check_options(opened.config.task, {"tasks": tasks, "test_env": test_env} | disturbances)
         target = None if trajectories is None else _trajectory_file(opened, Path(trajectories).expanduser(), test.tasks)
+        if isinstance(opened.environment, Untestable) and not (target or episodes):
+            return untested(opened, opened.environment, planner)
         played, results = scored(opened, planner, test)
     if target:
         rows = [{"success": episode.success} | vars(episode) for episode in played]
@@ -92,6 +94,8 @@ class Eval(Disturbances, EnvCommand):
 
     def __call__(self) -> Outcome:
         results = evaluate(**self.arguments)
+        if "held_out" in results:
+            return Outcome(results, held_out_in_words(results["held_out"]))
         outcomes = ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in results["outcomes"].items())
         where = f", in {self.test_env}," if self.test_env else ""
         text = f"Success {results['success_rate']:.1%} on {tested_on(results)}{where} with --planner {self.planner}"

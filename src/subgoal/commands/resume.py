@@ -10,6 +10,7 @@ from subgoal.commands.wording import OwnCode, after_training
 from subgoal.core.values import Results
 from subgoal.envs.family import Source
 from subgoal.errors import InputError
+from subgoal.runs.configure import check_steps
 from subgoal.runs.run import Parts, Run
 
 
@@ -26,12 +27,13 @@ def resume(
     """Goes on from the last checkpoint, then evaluates and draws. `steps` is a new total."""
     with Run.open(run, env, parts, **({} if steps is None else {"steps": steps})) as opened:
         folder = opened.folder
-        if steps is not None and opened.budget.unit != "env_steps":
+        check_steps(opened.config)
+        if steps is not None and opened.entry.unit != "env_steps":
             raise InputError(f"{opened.config.method} takes no steps, so it has no total of them to change")
         with folder.locked():
             if recovered := folder.recover():
                 print(recovered, file=sys.stderr)
-        done = max(folder.spent().env_steps, opened.environment.first_steps + 1)
+        done = max(folder.spent().env_steps, opened.environment.first_steps + (opened.config.data is None))
         if opened.config.steps < done:
             raise InputError(f"steps is a new total, and {folder.path} has already taken {done:,}")
         _ = opened.environment.simulator  # another environment is refused before anything is written

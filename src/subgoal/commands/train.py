@@ -1,5 +1,6 @@
 """`subgoal train`."""
 
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,26 +17,29 @@ from subgoal.commands.command import Command, Outcome
 from subgoal.commands.flags import parse_flags, setting_of, switches
 from subgoal.commands.progress import progress_bar
 from subgoal.commands.wording import OwnCode, after_training, quoted
-from subgoal.config import Config
+from subgoal.config import NO_ENVIRONMENT, Config
 from subgoal.config.changes import dotted, nested
 from subgoal.core.trees import Tree
 from subgoal.core.values import Metrics, Results, Spent
 from subgoal.envs.family import Report, Source
 from subgoal.envs.registry import FAMILIES, family_of, name_of
 from subgoal.errors import InputError, RunError, SimulatorError
+from subgoal.logs.read import Data
 from subgoal.runs import pictures
 from subgoal.runs.configure import PARTS, configure
+from subgoal.runs.creating import new_environment
 from subgoal.runs.folder import RunFolder
 from subgoal.runs.loop import stream, train_rounds
 from subgoal.runs.run import Run
 from subgoal.runs.scoring import final_results
 
 OnMetrics = Callable[[Metrics], bool | None]
-TASKS = f"{', '.join(FAMILIES)}, a Gymnasium id, or module:name."
+OURS = [name for name in FAMILIES if name != NO_ENVIRONMENT]
+TASKS = f"{', '.join(OURS)}, a Gymnasium or OGBench id, or module:name. With --data it may be left out."
 
 
 def train(
-    task: Source,
+    task: Source | None = None,
     *,
     method: str | type = "copilot",
     preset: str = "default",
@@ -48,10 +52,12 @@ def train(
 
     `task` is a name, or a function that makes a Gymnasium goal environment. `settings` are the fields of `Config`,
     such as `seed=1, steps=50_000, agent={"width": 64}`. `on_metrics` gets each round's metrics; if it returns True
-    the run stops there, and can be resumed.
+    the run stops there, and can be resumed. `data` is a path to logs, or a list of episodes; with it the task may be
+    left out.
     """
+    task = NO_ENVIRONMENT if task is None else task
     config = configure(name_of(task), preset, method, **settings)
-    return train_config(config, task, out, on_metrics, progress, settings.get("test_env"))
+    return train_config(config, task, out, on_metrics, progress, settings.get("test_env"), settings.get("data"))
 
 
 def train_config(
@@ -61,17 +67,18 @@ def train_config(
     on_metrics: OnMetrics | None = None,
     progress: bool = True,
     test_source: Source | None = None,
+    data: Data | None = None,
 ) -> Results:
     folder = RunFolder.unused(out, config.task)
     report = Report()
     family = family_of(config.task)
-    environment = family.create(config, source, report)
+    environment = new_environment(config, source, report, data)
     if config.from_run and family.inherit:
         parts = RunFolder.existing(config.from_run).config().own_parts  # only its settings are read
         environment = family.inherit(environment, Run.open(config.from_run, parts=parts).environment)
     with Run(folder, config, environment) as run:
         run.test_in(test_source or config.test_env)
-        if environment.first_steps >= config.steps:
+        if environment.first_steps >= config.steps > 0:
             raise InputError(f"steps must exceed the {environment.first_steps:,} that measuring this environment takes")
         _first_state(run)  # a method that cannot run, or an agent that does not fit, says so before anything is written
         folder.create(config, environment.config, environment.to_store())
@@ -132,6 +139,8 @@ class Train(Config, Command):
     """A run whose agent this one starts from. On a map it is kept as it is, and only the planner and cost learn."""
     out: Path | None = None
     """A new folder for the run. By default the first free name under runs/."""
+    tolerance: float | None = None
+    """Short for --gym.tolerance."""
     changed: Suppress[tuple[str, ...]] = ()
 
     @classmethod
@@ -141,8 +150,10 @@ class Train(Config, Command):
         given = {setting_of(flag): value for flag, value in pairwise([*words, ""]) if flag.startswith("--")}
         bare = set(switches(cls))
         loose = [word for flag, word in pairwise(["", *words]) if not flag.startswith("--") or setting_of(flag) in bare]
-        task = next((word for word in loose if not word.startswith("-")), Config.task)
-        deciding = "preset", "method", "from_run", *(f"{part}.kind" for part in PARTS)
+        named = next((word for word in loose if not word.startswith("-") and not re.fullmatch(r"[\d.e]+", word)), None)
+        task = named or (NO_ENVIRONMENT if "data" in given else Config.task)
+        flags = [task, *flags] if named is None and "data" in given else flags
+        deciding = "preset", "method", "from_run", "data", *(f"{part}.kind" for part in PARTS)
         usual = configure(task, **nested({name: given[name] for name in deciding if name in given}))
         typed = parse_flags(cls, name, flags, cls(**vars(usual) | {"task": tyro.MISSING}))
         return replace(typed, changed=tuple(given))

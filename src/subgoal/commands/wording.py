@@ -62,19 +62,38 @@ def spent_in_words(results: Results) -> str:
     return text.format(**results)
 
 
+def held_out_in_words(figures: Results) -> str:
+    text = "There is no environment to test in, so there is no success rate."
+    if not figures["episodes"]:
+        return f"{text} The one episode was needed for training."
+    return (
+        f"{text} Of {counted(figures['episodes'], 'episode')} that training did not see, a travelled route joins the "
+        f"ends of {figures['routes_found']:.0%}. The actions differ from the logged ones by "
+        f"{figures['action_error']:.2g} (root mean square)."
+    )
+
+
+def _success_in_words(results: Results) -> list[str]:
+    if "held_out" in results:
+        return [f"\n{held_out_in_words(results['held_out'])}"]
+    scores = [
+        f"  {share:4.0%}  {WAYS_TO_ACT[mode]:21}(--planner {mode})"
+        for mode, share in results["success_by_planner"].items()
+    ]
+    return [
+        f"\nSuccess on {tested_on(results)}:",
+        *(scores if len(scores) > 1 else [f"  {results['success_rate']:4.0%}"]),
+    ]
+
+
 def after_training(results: Results, own: OwnCode) -> str:
     folder = RunFolder(Path(results["run"]))
     run = quoted(folder.path)
     start, goal = (
         " ".join(f"{x:.9g}" if abs(x) > 1e3 else f"{x:g}" for x in end) for end in results["example"].values()
     )
-    scores = [
-        f"  {share:4.0%}  {WAYS_TO_ACT[mode]:21}(--planner {mode})"
-        for mode, share in results["success_by_planner"].items()
-    ]
     lines = [
-        f"\nSuccess on {tested_on(results)}:",
-        *(scores if len(scores) > 1 else [f"  {results['success_rate']:4.0%}"]),
+        *_success_in_words(results),
         spent_in_words(results),
         *(
             [f"A place holds the goal's numbers, and {results['place']['said']}  (--planner.place)"]
@@ -83,7 +102,9 @@ def after_training(results: Results, own: OwnCode) -> str:
         ),
         *([f"The likeliest cause of failure: {results['diagnosis']['said']}"] if "diagnosis" in results else []),
         f"The run is in {folder.path}, and its pictures are in {folder.pictures}. Next:",
-        f"  subgoal eval {run}{own.flags} --episodes 500",
+        f"  subgoal export {run} --out policy"
+        if "held_out" in results
+        else f"  subgoal eval {run}{own.flags} --episodes 500",
         f"  subgoal plan {run}{own._replace(env=None, test_env=None).flags} --start {start} --goal {goal}",
     ]
     if results["env_steps"]:

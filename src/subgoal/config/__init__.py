@@ -7,7 +7,7 @@ from operator import or_
 from typing import Annotated, Any, Literal, TypeVar, cast
 
 import pydantic
-from annotated_types import Interval
+from annotated_types import Interval, Len
 
 from subgoal.config.baselines import Baseline
 from subgoal.config.bounds import Count, JsonObject, Radius, Rate, Resolution, Whole
@@ -20,6 +20,7 @@ from subgoal.config.parts import (
     GaussianPlannerSettings,
     LandmarkPlannerSettings,
     MasterySettings,
+    OfflineSettings,
     OutcomeCostSettings,
     OwnCostSettings,
     OwnPlannerSettings,
@@ -38,6 +39,12 @@ from subgoal.errors import InputError
 
 Preset = Literal["default", "paper", "smoke"]
 Settings = TypeVar("Settings")
+OFFLINE_ROUND = 1000
+"""Updates in a round of learning from logs."""
+NO_ENVIRONMENT = "logs"
+"""The task of a run that has only its data."""
+IN_MEMORY = "episodes in memory"
+"""What a config calls data that came as a list."""
 
 
 def _one_of(own: type, *ours: Any) -> Any:
@@ -71,8 +78,8 @@ class Config:
     """What a report calls this method with these settings."""
     preset: Preset = "default"
     """Where the other settings start from: ours, the paper's, or a check that takes seconds."""
-    steps: Count = 200_000
-    """Environment steps to train for."""
+    steps: Annotated[int, Interval(ge=0, le=10**9)] = 200_000
+    """Environment steps to train for. With data they come after it, and are 0 by default."""
     seed: Whole = 0
     """Seed of training."""
     map: str | None = None
@@ -101,6 +108,10 @@ class Config:
     """The options that each test's reset gets, as a JSON object."""
     success_key: str | None = None
     """The key in a step's info that says whether the goal is reached, if not success or is_success."""
+    data: str | None = None
+    """Logs to learn from: OGBench's .npz, a CSV or Parquet table, or a Minari data set's folder."""
+    goal_columns: Annotated[tuple[Whole, ...], Len(1, 64)] | None = None
+    """Which numbers of a flat observation are the goal."""
     round_steps: Annotated[int, Interval(ge=1, le=10**6)] = 3200
     """Environment steps between bouts of learning."""
     final_rate: Rate = 0.1
@@ -111,6 +122,7 @@ class Config:
     drive: DriveSettings = field(default_factory=DriveSettings)
     walker: WalkerSettings = field(default_factory=WalkerSettings)
     gym: GymSettings = field(default_factory=GymSettings)
+    offline: OfflineSettings = field(default_factory=OfflineSettings)
     subtask: SubtaskSettings = field(default_factory=SubtaskSettings)
     agent: AgentSettings = field(default_factory=AgentSettings)
     cost: Annotated[
@@ -130,6 +142,11 @@ class Config:
     def seed_of_test(self, number: int) -> int:
         """For a test's reset or track. Training never uses it."""
         return (1000 * self.maze_seed + number) % FIRST_TRAINING_SEED
+
+    @property
+    def offline_rounds(self) -> int:
+        """The first of a run's rounds, which learn from its logs and take no step."""
+        return -(-self.offline.updates // OFFLINE_ROUND) if self.data else 0
 
     @property
     def own_parts(self) -> list[str]:

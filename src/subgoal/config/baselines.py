@@ -140,6 +140,70 @@ class NEXTSettings:
 
 
 @dataclass(frozen=True)
+class LoggedSettings:
+    """What the baselines for logs share. They take their width, batch, rate and discount from the agent's settings."""
+
+    layers: Annotated[int, Interval(ge=1, le=16)] = 3
+    """Hidden layers of each network."""
+
+
+@dataclass(frozen=True)
+class GCBCSettings(LoggedSettings):
+    """Goal-conditioned behavioural cloning."""
+
+    kind: Literal["gcbc"] = "gcbc"
+
+
+@dataclass(frozen=True)
+class GCIQLSettings(LoggedSettings):
+    """Goal-conditioned implicit Q-learning."""
+
+    kind: Literal["gciql"] = "gciql"
+    expectile: Rate = 0.9
+    """Of Q, that V is fitted to."""
+    cloning: NotNegative = 0.003
+    """Weight of the logged action's log-likelihood, beside Q over its mean size."""
+    random_goals: Share = 0.0
+    """Share of the actor's goals that come from any episode. OGBench takes 0.5 for stitching."""
+
+
+@dataclass(frozen=True)
+class CRLSettings(LoggedSettings):
+    """Contrastive reinforcement learning."""
+
+    kind: Literal["crl"] = "crl"
+    embedding: Size = 64
+    """Size of the two embeddings whose inner product is the critic."""
+    cloning: NotNegative = 0.03
+    """On logs, the weight of the logged action's log-likelihood, beside the critic over its mean size."""
+    random_goals: Share = 0.0
+    """Share of the actor's goals that come from any episode. OGBench takes 0.5 for stitching."""
+    noise: NotNegative = 0.5
+    """Deviation of the actions in training."""
+    robots: Size = 16
+    """Robots that train at once."""
+    episode: Annotated[int, Interval(ge=1, le=10_000)] = 200
+    """On a maze, the steps after which a robot is given a new task."""
+
+
+@dataclass(frozen=True)
+class HIQLSettings(LoggedSettings):
+    """Hierarchical implicit Q-learning."""
+
+    kind: Literal["hiql"] = "hiql"
+    expectile: Rate = 0.7
+    """Of the targets, that V is fitted to."""
+    sharpness: NotNegative = 3.0
+    """Factor on the advantage in the weights of both policies' examples."""
+    ahead: Count = 25
+    """Steps to a sub-goal."""
+    embedding: Size = 10
+    """Size of a sub-goal's representation."""
+    random_goals: Share = 0.0
+    """Share of the high level's goals that come from any episode. OGBench takes 0.5 for stitching."""
+
+
+@dataclass(frozen=True)
 class OwnMethodSettings:
     """A method of your own."""
 
@@ -160,5 +224,9 @@ Baseline = (
     | SGTSettings
     | RRTSettings
     | NEXTSettings
+    | GCBCSettings
+    | GCIQLSettings
+    | CRLSettings
+    | HIQLSettings
     | OwnMethodSettings
 )

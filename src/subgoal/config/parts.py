@@ -330,3 +330,15 @@ class BottomUpSettings:
     """Tasks in a batch."""
     episodes: Count = 5
     """Episodes on each batch (b)."""
+
+
+@dataclass(frozen=True)
+class OfflineSettings:
+    """Learning from logs, before any step in the environment."""
+
+    updates: Count = 20_000
+    """Of the agent. They are made in rounds of a thousand."""
+    cloning: NotNegative = 2.0
+    """Weight of the squared difference from the logged action, which keeps the agent to what the logs tried."""
+    jumps: bool = False
+    """Take a jump in the logs for a portal. Otherwise it may be a reset that was not marked, and no plan uses it."""

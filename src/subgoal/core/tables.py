@@ -8,6 +8,12 @@ from typing import NamedTuple
 from subgoal.errors import InputError
 
 Lines = list[tuple[int, str]]
+TITLE_LINES = 20
+"""The header lies within so many."""
+
+
+def plain_name(cell: str) -> str:
+    return re.sub(r"[\s_-]+", "_", cell.strip().lower())
 
 
 class Row(NamedTuple):
@@ -35,10 +41,10 @@ class Table(NamedTuple):
     @classmethod
     def find(cls, lines: Lines, column: str) -> "Table | None":
         """The table whose header, below any title, has the given column."""
-        for place, (_, line) in enumerate(lines[:20]):
+        for place, (_, line) in enumerate(lines[:TITLE_LINES]):
             for delimiter in ",;\t|":
                 cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-                names = [re.sub(r"[\s_-]+", "_", cell.strip().lower()) for cell in cells]
+                names = list(map(plain_name, cells))
                 if column in names:
                     return cls(names, delimiter, lines[place + 1 :])
         return None

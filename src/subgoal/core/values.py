@@ -92,6 +92,7 @@ class Round(NamedTuple):
     decay: float  # factor on every learning rate
     last: bool
     progress: float = 0.0  # share of the budget that is spent
+    number: int = 0  # of the rounds before it
 
 
 class Budget(NamedTuple):

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar, runtime_checkable
 
 import gymnasium
 import numpy as np
@@ -17,6 +17,8 @@ from subgoal.core.values import Results, Tasks
 from subgoal.core.world import Adapter, Simulator, World
 from subgoal.envs.episodes import Episode
 from subgoal.envs.surroundings import Surroundings
+from subgoal.logs.episodes import Logs
+from subgoal.logs.episodes import Source as LogSource
 from subgoal.maps.maze import Maze
 from subgoal.maps.occupancy import Map
 from subgoal.policy.policy import Policy
@@ -33,6 +35,8 @@ class Report:
     errors: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    facts: Results = field(default_factory=dict)
+    """Of any logs: their episodes, steps, columns and coverage."""
 
     @property
     def ok(self) -> bool:
@@ -53,12 +57,15 @@ class Records(Protocol):
 
     def map(self) -> Map: ...
 
+    def logs(self) -> Logs: ...
+
     def measures(self, kind: type[Kind]) -> Kind: ...
 
 
 class Stored(NamedTuple):
     map: Map | None = None
     measures: Results | None = None
+    logs: Callable[[], Logs] | None = None
 
 
 class EvalOptions(NamedTuple):
@@ -151,6 +158,14 @@ class TestedElsewhere(Protocol):
         """Makes the environment for tests, by `source` or else by the id that the run stores."""
 
 
+@runtime_checkable
+class Untestable(Protocol):
+    """An environment that is only logs."""
+
+    def held_out(self, policy: Policy) -> Results:
+        """What can be said of a policy from episodes that it did not learn from. None of it is a success rate."""
+
+
 class Family(NamedTuple):
     create: Callable[[Config, Source, Report], Environment]
     """Writes nothing. What it measures and decides goes into the report."""
@@ -175,6 +190,8 @@ class Family(NamedTuple):
     """The settings that go with an agent to a new map, if it can be taken to one."""
     inherit: Callable[[Environment, Environment], Environment] | None = None
     """If its agents can go on learning in another of its tasks: a new environment as the second's agent must see it."""
+    from_logs: Callable[[Config, Source, LogSource, Report], Environment] | None = None
+    """In place of `create`, for a run with data."""
     baselines: Mapping[str, Changes] | None = None
     """If only some are set up for it, their defaults. These replace their agents' own."""
     slides: bool = False

@@ -1,9 +1,12 @@
 """Our tasks by name. Any other name is that of a Gymnasium environment."""
 
+from subgoal.config import NO_ENVIRONMENT
 from subgoal.envs.ant.family import ANT
 from subgoal.envs.drive.family import DRIVE
 from subgoal.envs.family import Family, Source
-from subgoal.envs.gym.family import GYM
+from subgoal.envs.gym.family import GYM, OGBENCH
+from subgoal.envs.gym.source import OGBENCH_MAZES
+from subgoal.envs.logs_alone.family import LOGS_ALONE
 from subgoal.envs.maze.family import maze_family
 from subgoal.envs.walker.family import WALKER
 from subgoal.errors import InputError
@@ -16,12 +19,13 @@ FAMILIES: dict[str, Family] = {
     "maze-drive": DRIVE,
     "ant-maze": ANT,
     "walker": WALKER,
+    NO_ENVIRONMENT: LOGS_ALONE,
 }
 FAMILY_SETTINGS = {name for family in (*FAMILIES.values(), GYM) for name in family.settings}
 
 
 def family_of(task: str) -> Family:
-    return FAMILIES.get(task, GYM)
+    return FAMILIES.get(task, OGBENCH if task.startswith(OGBENCH_MAZES) else GYM)
 
 
 def name_of(source: Source | type) -> str:

@@ -62,6 +62,14 @@ class Rollouts:
         return steps
 
 
+def with_slots(steps: Transitions) -> Transitions:
+    """Steps between poses, as steps between places that hold nothing else yet."""
+    pose, next_pose, waypoint = (
+        np.pad(each, ((0, 0), (0, SLOTS))) for each in (steps.pose, steps.next_pose, steps.waypoint)
+    )
+    return steps._replace(pose=pose, next_pose=next_pose, waypoint=waypoint)
+
+
 def placed_again(steps: Transitions, placing: Placing) -> Transitions:
     """With the places that another choice of numbers gives. A waypoint asks nothing of a number that is new."""
     pose = placing.place(steps.pose[:, :-SLOTS], steps.senses)

@@ -42,6 +42,7 @@ class Batch(NamedTuple):
     terminated: AnyArray  # by arrival or failure; a time-out says nothing about the state, so it is bootstrapped
     next_noise: AnyArray
     fading: AnyArray  # the discount over the steps that `reward` covers beyond the first
+    cloning: AnyArray = None  # on logs, the weight of the squared difference from `action` in the actor's loss
 
 
 def arrival_radius(settings: AgentSettings, subtask: SubtaskSettings, world: World) -> float:

@@ -1,14 +1,14 @@
 """What a method is given, and what it offers."""
 
-from typing import Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 
-from subgoal.config import Config
+from subgoal.config import OFFLINE_ROUND, Config
 from subgoal.config.parts import SubtaskSettings
 from subgoal.core.plans import Mode
 from subgoal.core.trees import Tree
-from subgoal.core.values import Metrics, Round
+from subgoal.core.values import Metrics, Round, Transitions
 from subgoal.core.world import Adapter, Simulator, World
 from subgoal.experience.episodes import Aim, Episodes
 from subgoal.maps.maze import Maze
@@ -68,3 +68,15 @@ def episodes_in(
     return Episodes(
         environment.world, environment.simulator, subtask, None if environment.step_limit else lifetime, aim
     )
+
+
+def logged_steps(environment: TrainingEnvironment) -> Transitions:
+    """For a run with data."""
+    return cast(Any, environment).logged_steps()
+
+
+def updates_on_logs(config: Config, now: Round) -> int:
+    """Those that this round makes. 0 once the rounds on logs are over."""
+    if now.number >= config.offline_rounds:
+        return 0
+    return min(config.offline.updates - now.number * OFFLINE_ROUND, OFFLINE_ROUND)

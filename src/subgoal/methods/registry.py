@@ -6,7 +6,11 @@ from typing import Any, Literal, NamedTuple, get_args
 from subgoal.config import Config
 from subgoal.config.baselines import (
     Baseline,
+    CRLSettings,
     FlatSettings,
+    GCBCSettings,
+    GCIQLSettings,
+    HIQLSettings,
     HRLSettings,
     NEXTSettings,
     OwnMethodSettings,
@@ -64,6 +68,8 @@ class Entry(NamedTuple):
     modes: tuple[Mode, ...] = ("full",)
     unit: Literal["env_steps", "collision_checks", "rounds"] = "env_steps"
     """Of its budget. One that learns nothing has a single round."""
+    online: bool = True
+    """Whether it can learn from steps of its own. If not, it needs data."""
     query: bool = False
     sees_map: bool = False
 
@@ -77,11 +83,17 @@ class Entry(NamedTuple):
 
 ONLY_PLANS: Changes = {"uses": ("baseline",), "query": True}
 OWN_SAC = "agent.kind", "agent.options"
+AS_IN_OGBENCH: Changes = {"batch": 256, "learning_rate": 3e-4, "discount": 0.99, "target_rate": 0.005}
+ON_LOGS: Changes = {
+    "agent": AS_IN_OGBENCH,
+    "uses": ("baseline", "data", "offline.updates", *(f"agent.{name}" for name in (*AS_IN_OGBENCH, "width", "replay"))),
+}
+ALSO_ONLINE: Changes = ON_LOGS | {"uses": (*ON_LOGS["uses"], "agent.updates_per_step")}
 METHODS = {
     "copilot": Entry(
         "copilot.algorithm:CoPilot",
         agent={},
-        uses=("agent", "cost", "planner", "curriculum", "from_run", "collision_query"),
+        uses=("agent", "cost", "planner", "curriculum", "from_run", "collision_query", "data", "offline"),
         acting="copilot.acting:CoPilotActing",
         modes=get_args(Mode),
         query=True,
@@ -95,6 +107,10 @@ METHODS = {
     "sgt-pg": Entry("baselines.sgt:SGT", SGTSettings(), unit="collision_checks", **ONLY_PLANS),
     "rrt-star": Entry("baselines.rrt:RRTStar", RRTSettings(), unit="rounds", **ONLY_PLANS),
     "next": Entry("baselines.next:NEXT", NEXTSettings(), unit="collision_checks", sees_map=True, **ONLY_PLANS),
+    "gcbc": Entry("baselines.offline.gcbc:GCBC", GCBCSettings(), online=False, **ON_LOGS),
+    "gciql": Entry("baselines.offline.gciql:GCIQL", GCIQLSettings(), online=False, **ON_LOGS),
+    "crl": Entry("baselines.offline.crl:CRL", CRLSettings(), **ALSO_ONLINE),
+    "hiql": Entry("baselines.offline.hiql:HIQL", HIQLSettings(), online=False, **ON_LOGS),
 }
 OWN = Entry("own:OwnMethod", OwnMethodSettings(), {}, uses=("baseline",))
 METHOD_SETTINGS = {name for entry in METHODS.values() for name in entry.uses}
@@ -109,6 +125,8 @@ def method_entry(method: str) -> Entry:
 
 
 def budget_of(config: Config) -> Budget:
+    if config.data and not config.steps:
+        return Budget("rounds", config.offline_rounds)
     unit = method_entry(config.method).unit
     totals = {"env_steps": config.steps, "collision_checks": getattr(config.baseline, "checks", 1), "rounds": 1}
     return Budget(unit, totals[unit])

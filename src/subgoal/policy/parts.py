@@ -129,7 +129,8 @@ def policy_of(
     cost = cost_model(config, world, weights.cost)
     subtask = config.subtask
     if mode == "none" and not subtask.persist:  # it has nothing to plan again, so a time-out must not make it give up
-        subtask = type(subtask)(**vars(subtask) | {"patience": 2**31})  # in an export it is no dataclass
+        endless: Any = vars(subtask) | {"patience": 2**31}
+        subtask = type(subtask)(**endless)  # in an export it is no dataclass
     control = control or AgentControl(actor_kind(config.agent)(config.agent, world, weights.actor), adapter)
     control = _alone(control, world, weights, mode)
     return Policy(world, adapter, subtask, cost, planner_for(config, world, weights.planner, cost, mode), control)

@@ -5,7 +5,7 @@ import os
 from dataclasses import asdict, replace
 from typing import Any
 
-from subgoal.config import Config
+from subgoal.config import IN_MEMORY, NO_ENVIRONMENT, Config
 from subgoal.config.changes import Changes, among, differences, dotted, overlaid
 from subgoal.config.parts import BottomUpSettings
 from subgoal.config.presets import PRESETS
@@ -22,9 +22,16 @@ def configure(task: str, preset: str = "default", method: str | type = "copilot"
     """A preset with some settings changed. Those of a section come as a dict: `agent={"width": 64}`."""
     usual = defaults(task, preset, _name(method))
     given = {name: _plain(name, value) for name, value in settings.items() if (name, value) != ("steps", None)}
+    if (tolerance := given.pop("tolerance", None)) is not None:
+        if "tolerance" in given.get("gym", {}):
+            raise InputError("tolerance and gym.tolerance say the same thing in two ways; give only one")
+        given["gym"] = given.get("gym", {}) | {"tolerance": tolerance}
+    if given.get("data") is not None:
+        usual = overlaid(usual, {"steps": 0} | ({} if "steps" in given else {"evaluations": 1}))
     base = usual if given.get("from_run") is None else _reusing(usual, RunFolder.existing(given["from_run"]).config())
     config = overlaid(base, given)
     _check(config, base)
+    _check_data(config, base)
     swapped = overlaid(usual, {part: {"kind": getattr(config, part).kind} for part in PARTS})
     changed = set(differences(config, swapped))
     changed |= {name for name in differences(swapped, usual) if name.endswith(".kind")}
@@ -71,7 +78,9 @@ def _check(config: Config, base: Config) -> None:
         if among(name, FAMILY_SETTINGS) and not among(name, family.settings):
             raise InputError(f"the {name} setting does not apply to {config.task}")
         if among(name, METHOD_SETTINGS) and not among(name, entry.uses):
-            raise InputError(f"the {name.partition('.')[0]} setting does not apply to {config.method}")
+            section = name.partition(".")[0]
+            partly = any(used.startswith(f"{section}.") for used in entry.uses)
+            raise InputError(f"the {name if partly else section} setting does not apply to {config.method}")
         if name in (*entry.refuses, "baseline.kind"):
             raise InputError(f"the {name} setting does not apply to {config.method}")
     if config.map and (shaping := sorted(changed.keys() & {"maze.size", "maze.removed"})):
@@ -86,6 +95,29 @@ def _check(config: Config, base: Config) -> None:
             )
     if config.agent.view == "facing" and not family.steers:
         raise InputError("agent.view cannot be 'facing': that is for a robot that steers, such as maze-drive's")
+
+
+def _check_data(config: Config, base: Config) -> None:
+    online = method_entry(config.method).online
+    if config.data is None:
+        if not online or config.task == NO_ENVIRONMENT:
+            raise InputError(f"{config.task if online else config.method} needs --data to learn from")
+        if not config.steps:
+            raise InputError("steps cannot be 0: there is no --data to learn from")
+        if config.offline != base.offline:
+            raise InputError("the offline settings are for learning from --data")
+    elif config.from_run:
+        raise InputError("--from and --data are two ways to start; give only one")
+    elif config.baseline is None and (config.planner.kind, config.curriculum.kind) != ("landmarks", "roaming"):
+        raise InputError("--data needs the default planner and curriculum, which plan over the places in the logs")
+    check_steps(config)
+
+
+def check_steps(config: Config) -> None:
+    if config.steps and config.task == NO_ENVIRONMENT:
+        raise InputError("steps must be 0: there is no environment to take them in")
+    if config.steps and not method_entry(config.method).online:
+        raise InputError(f"steps must be 0: {config.method} learns from logs alone")
 
 
 def _reusing(usual: Config, source: Config) -> Config:
@@ -110,6 +142,8 @@ def _plain(name: str, value: Any) -> Any:
     """As JSON would hold it. A part may also be given by its kind alone, or by the user's class."""
     if name in ("env_kwargs", "test_options"):
         return _as_json(name, value)
+    if name == "data" and not isinstance(value, str | os.PathLike | None):
+        return IN_MEMORY
     if name == "test_env" and value is not None:
         return name_of(value)
     if name in (*PARTS, "agent") and isinstance(value, str | type):

@@ -25,6 +25,7 @@ from subgoal.core.trees import Tree
 from subgoal.core.values import Metrics, Results, Spent
 from subgoal.envs.family import Stored
 from subgoal.errors import InputError, RunError
+from subgoal.logs.episodes import Logs
 from subgoal.maps.occupancy import Map
 from subgoal.methods.registry import budget_of
 from subgoal.runs import checkpoint
@@ -33,7 +34,7 @@ from subgoal.runs.schemas import Resolved, StoredResults, StoredTree
 
 CHECKPOINT = "checkpoint.safetensors"
 PREVIOUS = "previous.safetensors"
-FIRST_FILES = "versions.json", "map.safetensors", "environment.json", "resolved.json", "config.json"
+FIRST_FILES = "versions.json", "map.safetensors", "logs.safetensors", "environment.json", "resolved.json", "config.json"
 FILES = *FIRST_FILES, CHECKPOINT, PREVIOUS, "metrics.csv", "results.json"
 Kind = TypeVar("Kind")
 PACKAGES = "subgoal", "jax", "jaxlib", "equinox", "optax", "numpy", "scipy", "gymnasium"
@@ -89,6 +90,9 @@ class RunFolder:
             if stored.map is not None:
                 with replacing(self.path / "map.safetensors") as draft:
                     checkpoint.write(draft, map=stored.map)
+            if stored.logs is not None:
+                with replacing(self.path / "logs.safetensors") as draft:
+                    checkpoint.write(draft, logs=stored.logs())
             if stored.measures is not None:
                 self.write_measures(stored.measures)
             self.write_config(config, in_force)
@@ -166,6 +170,9 @@ class RunFolder:
         margins = [f"map.margins.{side}" for side in range(4)]  # format 1 has none
         return checkpoint.read(self.path / "map.safetensors", "map", Map(np.zeros((0, 0), np.uint8)), margins)
 
+    def logs(self) -> Logs:
+        return checkpoint.read(self.path / "logs.safetensors", "logs", Logs.empty())
+
     @property
     def has_checkpoint(self) -> bool:
         return self._checkpoint.exists()
@@ -214,7 +221,7 @@ class RunFolder:
 
     def metrics(self, rounds: int) -> list[Metrics]:
         """The log of the first `rounds` rounds. A killed run may have logged more than its checkpoint holds."""
-        path = self.logs[0]
+        path = self.metric_files[0]
         try:
             rows = csv.DictReader(self._logged()[: rounds + 1])
             metrics = [{name: float(value) for name, value in row.items() if value} for row in rows]
@@ -226,7 +233,9 @@ class RunFolder:
         return metrics
 
     def _logged(self) -> list[str]:
-        return self.logs[0].read_text("utf-8-sig", "replace").splitlines() if self.logs[0].exists() else []
+        return (
+            self.metric_files[0].read_text("utf-8-sig", "replace").splitlines() if self.metric_files[0].exists() else []
+        )
 
     def trees(self, env_steps: int) -> list[Results]:
         """The example task's trees, up to a checkpoint."""
@@ -266,7 +275,7 @@ class RunFolder:
         write_atomically(self.path / "results.json", _json(results))
 
     @property
-    def logs(self) -> tuple[Path, Path]:
+    def metric_files(self) -> tuple[Path, Path]:
         """The table of metrics, and TensorBoard's folder."""
         return self.path / "metrics.csv", self.path / "tensorboard"
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from subgoal.config import Config
 from subgoal.core.trees import Tree
-from subgoal.core.values import Metrics, Round, Spent
+from subgoal.core.values import Budget, Metrics, Round, Spent
 from subgoal.errors import RunError, SimulatorError
 from subgoal.runs.log import Log
 from subgoal.runs.run import Run
@@ -35,7 +35,10 @@ def train_rounds(run: Run, on_round: Callable[[Metrics], bool]) -> None:
     def tests_due(spent: Spent) -> int:
         return spent.of(budget) * run.config.evaluations // budget.total
 
-    with closing(Log(*folder.logs, folder.metrics(spent.rounds), spent.env_steps)) as log, deferred_stop() as stopped:
+    with (
+        closing(Log(*folder.metric_files, folder.metrics(spent.rounds), spent.env_steps)) as log,
+        deferred_stop() as stopped,
+    ):
         while spent.of(budget) < budget.total:
             before = spent
             try:
@@ -63,11 +66,7 @@ def _round(run: Run, state: Tree, spent: Spent) -> tuple[Tree, Spent, Metrics]:
     config, query = run.config, run.environment.world.clearance
     began = time.monotonic()
     calls = query.calls
-    done = spent.of(run.budget)
-    left = run.budget.total - done
-    cosine = (1 + math.cos(math.pi * done / run.budget.total)) / 2
-    decay = config.final_rate + (1 - config.final_rate) * cosine
-    now = Round(min(config.round_steps, left), decay, left <= config.round_steps, done / run.budget.total)
+    now = _asked(config, run.budget, spent)
     try:
         state, steps, metrics = run.trainer.improve(state, now, stream(config, spent.rounds + 1))
         if broken := [name for name, value in metrics.items() if not math.isfinite(value)]:
@@ -84,6 +83,16 @@ def _round(run: Run, state: Tree, spent: Spent) -> tuple[Tree, Spent, Metrics]:
         spent.train_seconds + time.monotonic() - began,
     )
     return state, spent, spent._asdict() | metrics
+
+
+def _asked(config: Config, budget: Budget, spent: Spent) -> Round:
+    """The rounds on logs have a schedule of their own."""
+    done, total, size = spent.of(budget), budget.total, config.round_steps
+    if spent.rounds < config.offline_rounds:
+        done, total, size = spent.rounds, config.offline_rounds, 1
+    cosine = (1 + math.cos(math.pi * done / total)) / 2
+    decay = config.final_rate + (1 - config.final_rate) * cosine
+    return Round(min(size, total - done), decay, total - done <= size, done / total, spent.rounds)
 
 
 def stream(config: Config, number: int) -> np.random.Generator:

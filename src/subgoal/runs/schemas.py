@@ -14,7 +14,7 @@ Tally = Annotated[int, Interval(ge=0, lt=2**63)]
 
 @pydantic.with_config(extra="allow")
 class StoredResults(TypedDict):
-    success_rate: Share
+    success_rate: Share | None  # None with no environment to test in
     success_by_planner: dict[str, Share]
     episodes: Tally
     distinct_tasks: NotRequired[Tally]

@@ -8,7 +8,7 @@ from subgoal.core.plans import Mode
 from subgoal.core.trees import Tree
 from subgoal.core.values import Metrics, Results, Spent
 from subgoal.envs.episodes import Episode, success_rate
-from subgoal.envs.family import EvalOptions
+from subgoal.envs.family import EvalOptions, Untestable
 from subgoal.planning.places.planner import PlacePlanner
 from subgoal.planning.straight import StraightPlanner
 from subgoal.policy.policy import Policy
@@ -20,11 +20,11 @@ TIMED_QUERIES = 20
 
 def curve_point(run: Run, weights: Tree, spent: Spent, play: bool) -> Metrics:
     """A test during training. A planner network's tree for the example task is kept too."""
-    if run.budget.unit == "rounds":
+    if run.entry.unit == "rounds":
         return {}
     if "policy" in run.entry.modes:
         _keep_tree(run, run.policy("policy", weights), spent)
-    if not play:
+    if not play or isinstance(run.environment, Untestable):
         return {}
     episodes = run.environment.score(run.policy("full", weights), final=False)
     return {"success_rate": success_rate(episodes), "test_tasks": len({episode.task for episode in episodes})}
@@ -36,7 +36,6 @@ def scored(run: Run, planner: Mode, test: EvalOptions, final: bool = False) -> t
     steps = [len(episode.states) - 1 for episode in episodes if episode.success]
     tasks = {episode.task for episode in episodes}
     met = set(run.met().tolist())
-    spent = run.folder.spent()
     return episodes, {
         "success_rate": success_rate(episodes),
         **run.environment.summary(episodes, final),
@@ -48,26 +47,44 @@ def scored(run: Run, planner: Mode, test: EvalOptions, final: bool = False) -> t
         "mean_steps": float(np.mean(steps)) if steps else None,
         "checks_per_task": policy.checks / len(episodes),
         "query_ms": _query_ms(run, policy, episodes),
-        "env_steps": spent.env_steps,
-        "collision_checks": spent.collision_checks,
-        "train_seconds": round(spent.train_seconds, 2),
+        **_spent(run),
     }
+
+
+def untested(run: Run, environment: Untestable, planner: Mode) -> Results:
+    """In place of `scored`, where there are only logs."""
+    figures = {"success_rate": None, "episodes": 0, "planner": planner, "checks_per_task": 0, "query_ms": None}
+    return figures | {"held_out": environment.held_out(run.policy(planner))} | _spent(run)
+
+
+def _spent(run: Run) -> Results:
+    spent = run.folder.spent()
+    seconds = round(spent.train_seconds, 2)
+    return {"env_steps": spent.env_steps, "collision_checks": spent.collision_checks, "train_seconds": seconds}
 
 
 def final_results(run: Run) -> Results:
     environment = run.environment
-    episodes, results = scored(run, "full", EvalOptions(), final=True)
     policy = run.policy()
+    if isinstance(environment, Untestable):
+        results: Results = untested(run, environment, "full") | {"success_by_planner": {}}
+    else:
+        results = _tested(run, policy)
     if isinstance(policy.planner, PlacePlanner):
         results["place"] = place_of(policy.planner)
-    if results["success_rate"] < POOR and "policy" in run.entry.modes:
-        results["diagnosis"] = diagnosis(policy, episodes, environment.step_limit)
-    others = {mode: success_rate(environment.score(run.policy(mode), final=True)) for mode in run.entry.modes[1:]}
     return results | {
-        "success_by_planner": {"full": results["success_rate"]} | others,
         "example": {end: place.tolist() for end, place in environment.example._asdict().items()},
         "rounds": run.folder.spent().rounds,
     }
+
+
+def _tested(run: Run, policy: Policy) -> Results:
+    environment = run.environment
+    episodes, results = scored(run, "full", EvalOptions(), final=True)
+    if results["success_rate"] < POOR and "policy" in run.entry.modes:
+        results["diagnosis"] = diagnosis(policy, episodes, environment.step_limit)
+    others = {mode: success_rate(environment.score(run.policy(mode), final=True)) for mode in run.entry.modes[1:]}
+    return results | {"success_by_planner": {"full": results["success_rate"]} | others}
 
 
 def _keep_tree(run: Run, network: Policy, spent: Spent) -> None:

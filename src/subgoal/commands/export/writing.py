@@ -106,7 +106,14 @@ def _arrays(environment: Environment, weights: Weights) -> dict[str, np.ndarray]
 def _manifest(environment: Environment, exported: Exported, with_arguments: bool) -> Results:
     """It is made to be handed on, so it holds no path or name of the run's."""
     config = replace(
-        environment.config, map=None, keepout=None, from_run=None, name=None, test_env=None, test_options="{}"
+        environment.config,
+        map=None,
+        keepout=None,
+        from_run=None,
+        data=None,
+        name=None,
+        test_env=None,
+        test_options="{}",
     )
     if not with_arguments:
         config = replace(config, env_kwargs=without_values(config.env_kwargs))

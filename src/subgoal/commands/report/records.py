@@ -10,16 +10,16 @@ from pathlib import Path
 import numpy as np
 
 from subgoal.commands.wording import tested_on, without_values
-from subgoal.config import Config
+from subgoal.config import OFFLINE_ROUND, Config
 from subgoal.config.changes import Changes, dotted
-from subgoal.core.values import Results
+from subgoal.core.values import Results, Spent
 from subgoal.envs.registry import family_of
 from subgoal.errors import InputError
 from subgoal.methods.registry import budget_of, method_entry
 from subgoal.runs.folder import FILES, RunFolder
 
 UNNAMED = {"task", "method", "name", "preset", "seed", "maze_seed", "evaluations", "gym.workers", "steps", "changed"}
-UNNAMED |= {"map", "keepout", "resolution", "free_grey", "origin_yaw", "maze.removed"}
+UNNAMED |= {"map", "keepout", "resolution", "free_grey", "origin_yaw", "maze.removed", "data"}
 """Settings that a label shows otherwise, or that make no other method or task."""
 ARGUMENTS = "env_kwargs", "agent.options", "cost.options", "planner.options", "baseline.options"
 
@@ -87,6 +87,8 @@ def read_run(folder: RunFolder, with_arguments: bool = False) -> Record:
     family = family_of(config.task)
     spent = folder.spent()
     results = folder.results() if folder.finished() else None
+    if results and results["success_rate"] is None:
+        raise InputError("it has only logs and no environment, and so no success to compare")
     metrics = folder.metrics(spent.rounds)
     rows = [(row["env_steps"], row["train_seconds"], row["success_rate"]) for row in metrics if "success_rate" in row]
     if results:  # the final test has more tasks than those before it
@@ -125,7 +127,7 @@ def read_run(folder: RunFolder, with_arguments: bool = False) -> Record:
         picture=picture if picture.is_file() and not picture.is_symlink() else None,
     )
     if not results:
-        record.marks.append(f"unfinished: {spent.of(budget_of(config)):,} of {record.budget}")
+        record.marks.append(_unfinished(config, spent, record.budget))
     elif results.get("tasks_met_in_training") or results.get("distinct_tasks", math.inf) < results["episodes"]:
         record.marks.append(f"tested on {tested_on(results)}")
     if len(metrics) < spent.rounds:
@@ -133,8 +135,15 @@ def read_run(folder: RunFolder, with_arguments: bool = False) -> Record:
     return record
 
 
+def _unfinished(config: Config, spent: Spent, budget: str) -> str:
+    done = spent.of(budget_of(config)) * (OFFLINE_ROUND if config.data and not config.steps else 1)
+    return f"unfinished: {done:,} of {budget}"
+
+
 def _budget(config: Config) -> str:
     budget = budget_of(config)
+    if config.data and not config.steps:
+        return f"{config.offline.updates:,} updates on logs"
     if budget.unit == "rounds":
         return f"{getattr(config.baseline, 'checks', 0):,} checks a query"
     return f"{budget.total:,} {budget.noun}"

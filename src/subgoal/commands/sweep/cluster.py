@@ -92,6 +92,11 @@ def _parcel(config: Config, run: RunFolder, code: list[Path]) -> tuple[Config, d
     if config.from_run:
         files |= {f"from/{name}": content for name, content in RunFolder(Path(config.from_run)).snapshot().items()}
         moved["from_run"] = "from"
+    if config.data:
+        data = Path(config.data)
+        moved["data"] = f"data/{data.name}"
+        for path in filter(Path.is_file, [data, *data.rglob("*")]):
+            files[f"data/{path.relative_to(data.parent).as_posix()}"] = path.read_bytes()
     for setting in ("map", "keepout"):
         if named := getattr(config, setting):
             path, *images = files_of(Path(named))

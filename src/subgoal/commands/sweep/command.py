@@ -112,7 +112,9 @@ def _complete(folder: RunFolder) -> bool:
 
 
 def _in_words(outcome: Results) -> str:
-    return f"failed: {outcome['error']}" if "error" in outcome else f"success {outcome['success_rate']:.0%}"
+    if "error" in outcome:
+        return f"failed: {outcome['error']}"
+    return "no test" if outcome["success_rate"] is None else f"success {outcome['success_rate']:.0%}"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,11 +19,12 @@ from subgoal.config.changes import Changes, differences, nested
 from subgoal.core.text import read_text
 from subgoal.envs.registry import family_of
 from subgoal.errors import InputError
+from subgoal.logs.read import read_logs
 from subgoal.runs.configure import configure
 from subgoal.runs.folder import RunFolder
 
 MOST_RUNS = 10_000
-PATHS = "map", "keepout", "from_run"
+PATHS = "map", "keepout", "from_run", "data"
 """Settings that are relative to the sweep file."""
 
 
@@ -136,6 +137,8 @@ def what_changed(folder: RunFolder, config: Config) -> str | None:
             (then.resolution, *then.origin), (now.resolution, *now.origin), 0
         ):
             return "another map or mask than the files now hold"
+    if config.data and folder.measures(dict)["logs"] != read_logs(config.data).logs.mark:
+        return f"other logs than {config.data} now holds"
     if config.from_run and not config.agent.updates_per_step and folder.has_checkpoint:
         runs = folder, RunFolder.existing(config.from_run)
         if not np.array_equal(*(run.restore("weights.actor.biases.2", np.zeros(0)) for run in runs)):

@@ -1,5 +1,6 @@
 """Checks and measures an environment, and decides the settings that follow from that."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 
 import numpy as np
@@ -34,15 +35,26 @@ NOT_OVER_PLACES = (
 )
 
 
-def measured(config: Config, source: Source, report: Report) -> tuple[Config, Measures, Subject]:
+Measuring = Callable[[Subject, Config, Report, np.random.Generator], Measures]
+
+
+def by_first_rollouts(subject: Subject, config: Config, report: Report, rng: np.random.Generator) -> Measures:
+    if config.goal_columns and not subject.env.has_wrapper_attr("columns"):
+        raise InputError("goal_columns is for flat observations or logs, and this environment names its own goals")
+    steps = int(np.clip(config.steps // 20, 20, TRIAL_STEPS))
+    findings = examine(subject, report, steps, subject.step_limit or USUAL_STEP_LIMIT, rng)
+    return measure(subject, findings, config, rng)
+
+
+def measured(
+    config: Config, source: Source, report: Report, measuring: Measuring = by_first_rollouts
+) -> tuple[Config, Measures, Subject]:
     """Returns the settings in force first. Raises InputError if the environment cannot be trained on."""
     config = _without_twins(config)
     rng = np.random.default_rng([config.seed, MEASURING_STREAM])
     subject = Subject(Maker.of(source, config), config.success_key)
     try:
-        steps = int(np.clip(config.steps // 20, 20, TRIAL_STEPS))
-        findings = examine(subject, report, steps, subject.step_limit or USUAL_STEP_LIMIT, rng)
-        measures = measure(subject, findings, config, rng)
+        measures = measuring(subject, config, report, rng)
     except (InputError, SimulatorError) as error:
         subject.copies.close()
         raise InputError(str(error)) from error
@@ -81,7 +93,7 @@ def _following(config: Config, measures: Measures) -> Changes:
         if config.planner.directed is None:
             # Landmarks do better with an object to move, with a robot that falls, and with too many cells to visit.
             plain = not (measures.context_low or measures.object_goal or measures.action_share < 1)
-            plain &= len(measures.kept) <= MOST_NUMBERS_OF_A_POSE
+            plain = (plain and len(measures.kept) <= MOST_NUMBERS_OF_A_POSE) or config.data is not None
             changes["planner.directed"] = plain and config.baseline is None and config.curriculum.kind == "roaming"
         changes["planner.reach"] = max(config.planner.reach, 3 * measures.spacing)
     if measures.action_share < 1:  # a robot whose actions had to be tamed falls when it lunges for a waypoint
@@ -97,6 +109,8 @@ def _following(config: Config, measures: Measures) -> Changes:
 
 def _check_places(config: Config, measures: Measures) -> None:
     if not directed(config):
+        if config.data and config.baseline is None:
+            raise InputError("planner.directed cannot be False with --data: plans are over the places in the logs")
         if "planner.place" in config.changed:
             raise InputError("planner.place is for directed plans, and this run's are not")
         return

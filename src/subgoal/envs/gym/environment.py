@@ -11,13 +11,14 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from subgoal.config import Config
-from subgoal.core.values import Results, Tasks
+from subgoal.core.values import Results, Tasks, Transitions
 from subgoal.core.world import CollisionQuery, NoMap
 from subgoal.envs.episodes import Episode, mean_return
 from subgoal.envs.family import EvalOptions, Exported, History, Report, Source, Stored
 from subgoal.envs.gym.adapter import GymAdapter, gym_surroundings
 from subgoal.envs.gym.contract import examine
 from subgoal.envs.gym.identity import can_be_copied, difference, identity_of
+from subgoal.envs.gym.logged import transitions
 from subgoal.envs.gym.maker import Maker
 from subgoal.envs.gym.measures import Measures
 from subgoal.envs.gym.simulator import GymSimulator
@@ -25,6 +26,7 @@ from subgoal.envs.gym.subject import Subject
 from subgoal.envs.gym.video import record
 from subgoal.envs.surroundings import Surroundings
 from subgoal.errors import InputError
+from subgoal.logs.episodes import Logs
 from subgoal.maps.maze import Maze
 from subgoal.planning.places.planner import PlacePlanner
 from subgoal.policy.policy import Policy
@@ -41,7 +43,15 @@ class Chart(NamedTuple):
 class GymEnvironment:
     """It makes a copy only when asked for its simulator, so a policy loads without one."""
 
-    def __init__(self, config: Config, measures: Measures, source: Source | None, chart: Chart | None = None) -> None:
+    def __init__(
+        self,
+        config: Config,
+        measures: Measures,
+        source: Source | None,
+        chart: Chart | None = None,
+        logs: Callable[[], Logs] = Logs.empty,
+    ) -> None:
+        self.logs = logs
         self.config = config
         self.measures = measures
         self.adapter = GymAdapter(measures)
@@ -143,6 +153,9 @@ class GymEnvironment:
             "mean_return": mean_return(episodes),
         }
 
+    def logged_steps(self) -> Transitions:
+        return transitions(self.logs(), self.adapter, self.config.offline.jumps)
+
     def training_tasks(self) -> Iterable[int]:
         return self.simulator.met
 
@@ -152,13 +165,16 @@ class GymEnvironment:
     def to_store(self) -> Stored:
         """With the tolerance as the success flag has corrected it."""
         measures = self.measures.model_dump() | {"tolerance": self.world.tolerance}
-        return Stored(self.maze.map if self.maze else None, measures)
+        return Stored(self.maze.map if self.maze else None, measures, self.logs if self.config.data else None)
+
+    def shown_episodes(self, policy: Policy) -> list[Episode]:
+        return self.simulator.play(policy, self._seeds(min(self.config.gym.test_tasks, 4)), whole=False)
 
     def draw(self, policy: Policy, history: History, folder: Path) -> list[Path]:
         from subgoal.envs.gym.pictures import Scene, draw_goals
         from subgoal.envs.gym.place_picture import draw_places
 
-        episodes = self.simulator.play(policy, self._seeds(min(self.config.gym.test_tasks, 4)), whole=False)
+        episodes = self.shown_episodes(policy)
         if isinstance(policy.planner, PlacePlanner):
             history = history._replace(landmarks=policy.planner.graph.places)
         visited = self.adapter.outward(history.visited, episodes[0].goal)
@@ -176,7 +192,7 @@ class GymEnvironment:
     def exported(self) -> Exported:
         if self.world.space.context.any():
             raise InputError(f"export does not take tasks that have a context, as {self.config.task} does")
-        manifest = {"measures": self.measures.model_dump(exclude={"identity"}), "body": "point"}
+        manifest = {"measures": self.measures.model_dump(exclude={"identity", "logs"}), "body": "point"}
         return Exported(self.subject.env, self._surroundings, manifest, pose_apart=True)
 
     def close(self) -> None:

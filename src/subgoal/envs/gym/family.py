@@ -1,6 +1,7 @@
 """The family of Gymnasium environments, and its defaults."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import cast
 
 import numpy as np
@@ -12,8 +13,10 @@ from subgoal.config.presets import PAPER_ON_LEGS
 from subgoal.envs.family import Environment, Family, Records, Report, Source
 from subgoal.envs.gym.deciding import in_force, measured
 from subgoal.envs.gym.environment import GymEnvironment
+from subgoal.envs.gym.logged import Logged
 from subgoal.envs.gym.measures import Measures
 from subgoal.errors import InputError
+from subgoal.logs.episodes import Source as LogSource
 from subgoal.policy.parts import directed
 
 UNMAPPED: Changes = {
@@ -41,6 +44,7 @@ PAPER: Changes = {
 }
 SMALL: Changes = {"gym": {"test_tasks": 2}, "planner": {"updates": 10}, "curriculum": {"robots": 2, "imitation": 0.0}}
 
+OF_THE_TASK = "env_kwargs", "success_key", "test_env", "test_options", "goal_columns"
 SCALES = (
     *("action_share", "object_goal", "sense_centre", "sense_scale", "kept", "origin", "aim", "extent", "wraps"),
     *("step", "tolerance", "least_tolerance", "pace", "patience", "spacing"),
@@ -51,6 +55,13 @@ SCALES = (
 def create(config: Config, source: Source, report: Report) -> GymEnvironment:
     config, measures, subject = measured(config, source, report)
     return GymEnvironment(config, measures, source).adopt(subject)
+
+
+def from_logs(config: Config, source: Source, data: LogSource, report: Report) -> GymEnvironment:
+    logged = Logged(data)
+    config, measures, subject = measured(config, source, report, logged)
+    logs = logged.logs
+    return GymEnvironment(config, measures, source, logs=lambda: logs).adopt(subject)
 
 
 def reopened(config: Config, records: Records) -> tuple[Config, Measures]:
@@ -89,15 +100,18 @@ def identify(config: Config, records: Records) -> tuple[str, str] | None:
         return None if nameless else ("", repr((measures.step_limit, measures.env_id)))
     behaviour = [f"{number:.3g}" for number in np.round(measures.identity.behaviour or [], 6) + 0.0]
     mark = measures.step_limit, measures.identity.name, measures.identity.arguments, behaviour
-    return measures.identity.name if nameless else "", repr(mark)
+    names = [measures.identity.name] if nameless else []
+    names += [f"from {Path(config.data or '').stem} ({measures.logs[:4]})"] if measures.logs else []
+    return ", ".join(names), repr((*mark, measures.logs))
 
 
 GYM = Family(
     create=create,
-    open=lambda config, records, source: GymEnvironment(*reopened(config, records), source),
+    open=lambda config, records, source: GymEnvironment(*reopened(config, records), source, logs=records.logs),
+    from_logs=from_logs,
     presets={"default": [UNMAPPED], "paper": [PAPER_ON_LEGS, PAPER], "smoke": [UNMAPPED, SMALL]},
-    settings=("gym", "env_kwargs", "success_key", "test_env", "test_options", "planner.directed", "planner.place"),
-    task_settings=("env_kwargs", "success_key", "test_env", "test_options", "gym.test_tasks", "gym.step_limit"),
+    settings=(*OF_THE_TASK, "gym", "data", "offline", "planner.directed", "planner.place"),
+    task_settings=(*OF_THE_TASK, "gym.test_tasks", "gym.step_limit"),
     decides=(
         *("agent.view", "agent.entropy", "subtask.patience", "subtask.passing"),
         *("planner.reach", "planner.spacing", "curriculum.robots", "curriculum.imitation", "baseline.robots"),
@@ -106,3 +120,6 @@ GYM = Family(
     identify=identify,
     inherit=inherit,
 )
+OGBENCH_PROTOCOL: Changes = {"goal_columns": (0, 1), "gym": {"test_tasks": 250}}
+"""Its mazes' goals are positions, and a test is five tasks of 50 episodes."""
+OGBENCH = GYM._replace(presets={name: [OGBENCH_PROTOCOL, *layers] for name, layers in GYM.presets.items()})

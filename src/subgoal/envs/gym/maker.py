@@ -18,6 +18,7 @@ from numpy.random.mtrand import get_bit_generator, set_bit_generator
 
 from subgoal.config import Config
 from subgoal.envs.family import Source
+from subgoal.envs.gym.flat import with_flat_goals
 from subgoal.envs.gym.source import MakeFunction, resolve, with_its_class
 from subgoal.errors import InputError
 
@@ -31,7 +32,10 @@ class Maker:
 
     @classmethod
     def of(cls, source: Source, config: Config) -> "Maker":
-        return cls(partial(resolve(source), **json.loads(config.env_kwargs)), config.gym.step_limit)
+        function = partial(resolve(source), **json.loads(config.env_kwargs))
+        if config.goal_columns:
+            function = partial(with_flat_goals, function, config.goal_columns, config.gym.tolerance)
+        return cls(function, config.gym.step_limit)
 
     def __call__(self, **kwargs: object) -> gymnasium.Env:
         try:

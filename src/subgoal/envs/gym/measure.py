@@ -26,17 +26,19 @@ STILL = 1e-3
 """A change in one step, as a share of the spread, below which nothing has moved."""
 
 
-def measure(subject: Subject, findings: Findings, config: Config, rng: np.random.Generator) -> Measures:
+def measure(
+    subject: Subject, findings: Findings, config: Config, rng: np.random.Generator, logged: Trial | None = None
+) -> Measures:
+    """With `logged` episodes, the environment says only what its spaces are and what arriving is."""
     settings = config.gym
     limit = subject.step_limit or USUAL_STEP_LIMIT
-    of_object = _moves_an_object(findings.trial) if settings.object_goal is None else settings.object_goal
+    of_object = _moves_an_object(logged or findings.trial) if settings.object_goal is None else settings.object_goal
     # An object's speed says nothing of the robot's, by which the range would be judged.
     choices, firsts = choices_of(subject.env.action_space)
-    share, trial = _action_share(
-        subject, findings, settings.action_share or (1.0 if of_object or choices else None), rng
-    )
+    given_share = settings.action_share or (1.0 if of_object or choices else None)
+    share, trial = (1.0, logged) if logged else _action_share(subject, findings, given_share, rng)
     steps = trial.steps
-    everything = findings.trial.followed_by(trial).steps
+    everything = steps if logged else findings.trial.followed_by(trial).steps
     goals = np.concatenate([everything.achieved, everything.desired])
     shape, guessed = _arrival(subject, findings, settings, goals, rng)
     kept = np.isfinite(shape.radius)
@@ -54,7 +56,7 @@ def measure(subject: Subject, findings: Findings, config: Config, rng: np.random
     paced = config.subtask.patience if "subtask.patience" in config.changed else round(config.subtask.patience * pace)
     measures = Measures(
         env_id=subject.env.unwrapped.spec.id if subject.env.unwrapped.spec else None,
-        env_steps=subject.steps_taken,
+        env_steps=0 if logged else subject.steps_taken,
         step_limit=limit,
         instances=instances,
         identity=identity_of(subject, instances),
@@ -90,7 +92,7 @@ def measure(subject: Subject, findings: Findings, config: Config, rng: np.random
         context_high=subject.context.high.ravel().tolist(),
     )
     poses = GymAdapter(measures).encode(*steps[:3]).pose
-    most = len(poses) if "planner.spacing" in config.changed else MOST_FIRST_LANDMARKS
+    most = len(poses) if "planner.spacing" in config.changed or logged else MOST_FIRST_LANDMARKS
     return _spaced(measures, rng.permutation(poses), settings.landmarks, most)
 
 

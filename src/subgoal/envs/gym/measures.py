@@ -30,6 +30,7 @@ class Measures(pydantic.BaseModel, frozen=True, extra="forbid", allow_inf_nan=Fa
     seconds_per_step: float
 
     identity: Identity | None = None  # a run of format 1 has none
+    logs: str | None = None  # a mark of the data's content
     success_keys: list[str] | None = None  # those of the info that are trusted
     flagged: bool
     sparse: bool

@@ -13,15 +13,16 @@ from typing import Any
 import gymnasium
 from gymnasium.envs.registration import EnvSpec, parse_env_id
 
-from subgoal.core.extras import EXTRAS, require
+from subgoal.core.extras import require
 from subgoal.envs.family import Source
 from subgoal.errors import InputError
 
 MakeFunction = Callable[..., gymnasium.Env]
 
-KNOWN_REGISTRIES = "gymnasium_robotics", "highway_env"
+KNOWN_REGISTRIES = "gymnasium_robotics", "highway_env", "ogbench"
 """Imported, if installed, for an id that is not registered. The list is fixed, so a run cannot choose an import."""
-ROBOTICS_IDS = "PointMaze", "AntMaze", "Fetch", "Hand"
+OGBENCH_MAZES = "pointmaze-", "antmaze-", "humanoidmaze-"
+IDS_OF_EXTRAS = {"gymnasium_robotics": ("PointMaze", "AntMaze", "Fetch", "Hand"), "ogbench": OGBENCH_MAZES}
 
 
 def imported(module: str) -> Any:
@@ -40,10 +41,10 @@ def resolve(source: Source) -> MakeFunction:
         sys.path.append("")  # the module may be a file in the working folder. Last, so that it shadows no package
     if module and callable(function := getattr(imported(module), rest, None)):
         return function
-    if not module and _find(rest) is None:
-        for registry in KNOWN_REGISTRIES:
-            if importlib.util.find_spec(registry) or (registry in EXTRAS and rest.startswith(ROBOTICS_IDS)):
-                imported(registry)
+    for registry in () if module else KNOWN_REGISTRIES:
+        expected = rest.startswith(IDS_OF_EXTRAS.get(registry, ()))
+        if _find(rest) is None and (expected or importlib.util.find_spec(registry)):
+            imported(registry)
     if (spec := _find(rest)) is None:
         versions = [known for known in gymnasium.registry if known.startswith(rest.rpartition("-v")[0] + "-v")]
         own = "those in 'subgoal train --help', a registered Gymnasium id, module:Id or module:function"

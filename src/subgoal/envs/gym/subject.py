@@ -120,7 +120,8 @@ def _check_observations(observation: gymnasium.Space) -> None:
             raise InputError(f"images are not supported: {key} has shape {part.shape}; give the state as a vector")
     if not set(KEYS) <= parts.keys():
         raise InputError(
-            f"observation_space must be a Dict of {', '.join(KEYS)}; subgoal.GoalWrapper makes one from a Box"
+            f"observation_space must be a Dict of {', '.join(KEYS)}; "
+            "subgoal.GoalWrapper or --goal-columns makes one from a Box"
         )
     for key in (*KEYS, CONTEXT) if CONTEXT in parts else KEYS:
         most = MOST_OBSERVATION_NUMBERS if key == "observation" else MOST_GOAL_NUMBERS

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import equinox as eqx
 import numpy as np
@@ -29,6 +29,13 @@ class AgentState(eqx.Module):
     updates: int
 
 
+class OnLogs(NamedTuple):
+    """A bout of learning from logs, in place of the updates that new steps would earn."""
+
+    updates: int
+    cloning: float
+
+
 class AgentLearner(Protocol):
     """Trains an agent. `policy.actor` acts with its weights."""
 
@@ -41,7 +48,12 @@ class AgentLearner(Protocol):
     def explorer(self, state: AgentState, rng: np.random.Generator) -> Explorer: ...
 
     def improve(
-        self, state: AgentState, transitions: Transitions, decay: float, rng: np.random.Generator
+        self,
+        state: AgentState,
+        transitions: Transitions,
+        decay: float,
+        rng: np.random.Generator,
+        logs: OnLogs | None = None,
     ) -> tuple[AgentState, Metrics]: ...
 
     def weights(self, state: AgentState) -> Tree: ...
@@ -60,18 +72,24 @@ class Sampler:
         shape: tuple[int, ...],
         learn: Callable[[Tree, Batch], Tree],
         rng: np.random.Generator,
+        logs: OnLogs | None = None,
     ) -> AgentState:
         """Stores the steps, and makes the updates that are due, in calls whose batches are laid out in `shape`."""
         replay = state.replay.add(transitions, self.settings.replay)
-        calls = (int(replay.added * self.settings.updates_per_step) - state.updates) // math.prod(shape)
+        earned = int(replay.added * self.settings.updates_per_step)
+        calls = -(-logs.updates // math.prod(shape)) if logs else (earned - state.updates) // math.prod(shape)
         networks = state.networks
         for _ in range(calls):
-            networks = learn(networks, self.batches(replay, (*shape, self.settings.batch), rng))
-        return AgentState(networks, replay, state.updates + calls * math.prod(shape))
+            networks = learn(networks, self.batches(replay, (*shape, self.settings.batch), rng, logs))
+        return AgentState(networks, replay, earned if logs else state.updates + calls * math.prod(shape))
 
-    def batches(self, replay: Replay[Transitions], shape: tuple[int, ...], rng: np.random.Generator) -> Batch:
-        draws = Draws.of(replay, shape, self.settings.hindsight, self.subtask.patience, rng)
-        return self._assemble(self._mirror(replay), draws, arrival_radius(self.settings, self.subtask, self.world))
+    def batches(
+        self, replay: Replay[Transitions], shape: tuple[int, ...], rng: np.random.Generator, logs: OnLogs | None = None
+    ) -> Batch:
+        """Logs say what a robot did and not what it aimed at, so all of their waypoints are taken in hindsight."""
+        draws = Draws.of(replay, shape, 1.0 if logs else self.settings.hindsight, self.subtask.patience, rng)
+        batch = self._assemble(self._mirror(replay), draws, arrival_radius(self.settings, self.subtask, self.world))
+        return batch._replace(cloning=np.full(shape, logs.cloning, np.float32)) if logs else batch
 
 
 def actor_of(agent: AgentLearner, weights: Tree) -> Control:

@@ -38,12 +38,15 @@ def _worth(critics: Critics, features: jax.Array, settings: AgentSettings) -> tu
     return settings.value_scale * outputs[..., 0], outputs[..., 1:] - outputs[..., 1:].mean(-1, keepdims=True)
 
 
+def _taken(batch: Batch, choices: Choices) -> jax.Array:
+    parts = _each(batch.action, choices)
+    return jnp.concatenate([jax.nn.one_hot(part.argmax(-1), part.shape[-1]) for part in parts], -1)
+
+
 def _critic_loss(
     critics: Critics, batch: Batch, target: jax.Array, settings: AgentSettings, choices: Choices
 ) -> jax.Array:
-    taken = jnp.concatenate(
-        [jax.nn.one_hot(part.argmax(-1), part.shape[-1]) for part in _each(batch.action, choices)], -1
-    )
+    taken = _taken(batch, choices)
     value, gains = _worth(critics, batch.features, settings)
     return ((value + (gains * taken).sum(-1) - target) ** 2).mean()
 
@@ -68,6 +71,10 @@ def _update_actor(
 ) -> Networks:
     gains = _worth(networks.critics.model, batch.features, settings)[1].mean(0)
     wanted = jnp.exp(_log_odds(gains / SOFTNESS, choices))
+    if batch.cloning is not None:  # on logs: the options that were taken, weighted by their advantage
+        odds = jnp.exp(_log_odds(gaussian(networks.actor.model, batch.features)[0], choices))
+        advantage = gains - (gains * odds).sum(-1, keepdims=True) / len(choices)
+        wanted = _taken(batch, choices) * jnp.exp((2 * advantage / (batch.cloning[:, None] + 1e-3)).clip(max=3))
     actor, _ = descend(networks.actor, rate, _actor_loss, batch.features, wanted, choices)
     average = optax.incremental_update(actor.model, networks.average_actor, settings.average_rate)
     return replace(networks, actor=actor, average_actor=average)

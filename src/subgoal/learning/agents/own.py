@@ -8,7 +8,7 @@ from subgoal.core.values import Metrics, Transitions
 from subgoal.core.world import World
 from subgoal.experience.replay import Replay
 from subgoal.experience.rollout import Explorer, no_experience
-from subgoal.learning.agents.agent import UPDATES_PER_CALL, AgentState, Sampler
+from subgoal.learning.agents.agent import UPDATES_PER_CALL, AgentState, OnLogs, Sampler
 from subgoal.learning.batches import Batch
 from subgoal.learning.optim import on_host
 from subgoal.policy.actor import OwnActor, sampling
@@ -27,12 +27,17 @@ class OwnAgentLearner:
         return sampling(OwnActor(self.settings, self.world, self.weights(state)), self.world, rng)
 
     def improve(
-        self, state: AgentState, transitions: Transitions, decay: float, rng: np.random.Generator
+        self,
+        state: AgentState,
+        transitions: Transitions,
+        decay: float,
+        rng: np.random.Generator,
+        logs: OnLogs | None = None,
     ) -> tuple[AgentState, Metrics]:
         def learn(known: State, batches: Batch) -> State:
             return checked_tree(self.settings.kind, self.part.learn(dict(known), batches, decay), known)
 
-        return self.sampler.train(state, transitions, (2 * UPDATES_PER_CALL,), learn, rng), {}
+        return self.sampler.train(state, transitions, (2 * UPDATES_PER_CALL,), learn, rng, logs), {}
 
     def weights(self, state: AgentState) -> State:
         return on_host(state.networks)

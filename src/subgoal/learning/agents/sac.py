@@ -18,7 +18,7 @@ from subgoal.core.values import Metrics, Transitions
 from subgoal.core.world import World
 from subgoal.experience.replay import Replay
 from subgoal.experience.rollout import Explorer, no_experience
-from subgoal.learning.agents.agent import UPDATES_PER_CALL, AgentState, Sampler
+from subgoal.learning.agents.agent import UPDATES_PER_CALL, AgentState, OnLogs, Sampler
 from subgoal.learning.batches import Batch
 from subgoal.learning.device import placed, resident
 from subgoal.learning.optim import Learner, descend, learner, on_host
@@ -81,6 +81,14 @@ def actor_loss(
     return (jnp.exp(networks.log_temperature.model) * log_density - worth).mean()
 
 
+def cloning_actor_loss(
+    actor: MLP, networks: Networks, batch: Batch, noise: jax.Array, settings: AgentSettings, value: Value
+) -> jax.Array:
+    """On logs. The critics know nothing of actions that were never tried, so the actor is held near those that were."""
+    straying = ((jnp.tanh(gaussian(actor, batch.features)[0]) - batch.action) ** 2).sum(-1)
+    return actor_loss(actor, networks, batch.features, noise, settings, value) + (batch.cloning * straying).mean()
+
+
 def temperature_loss(log_temperature: jax.Array, log_density: jax.Array, entropy: float) -> jax.Array:
     return log_temperature * (-log_density.mean() - entropy)
 
@@ -100,7 +108,8 @@ def update_actor(
 ) -> Networks:
     noise = batch.next_noise[::-1]  # as good as fresh: it pairs each row with another row's noise
     log_density = sample_action(networks.actor.model, batch.features, noise)[1]
-    actor, _ = descend(networks.actor, rate, actor_loss, networks, batch.features, noise, settings, value)
+    loss, inputs = (actor_loss, batch.features) if batch.cloning is None else (cloning_actor_loss, batch)
+    actor, _ = descend(networks.actor, rate, loss, networks, inputs, noise, settings, value)
     entropy = settings.entropy * noise.shape[-1]
     log_temperature, _ = descend(networks.log_temperature, rate, temperature_loss, log_density, entropy)
     average = optax.incremental_update(actor.model, networks.average_actor, settings.average_rate)
@@ -156,7 +165,12 @@ class SAC:
         return on_host(state.networks.average_actor)
 
     def improve(
-        self, state: AgentState, transitions: Transitions, decay: float, rng: np.random.Generator
+        self,
+        state: AgentState,
+        transitions: Transitions,
+        decay: float,
+        rng: np.random.Generator,
+        logs: OnLogs | None = None,
     ) -> tuple[AgentState, Metrics]:
         rate = np.array(decay * self.settings.learning_rate, np.float32)
         losses = []
@@ -167,7 +181,7 @@ class SAC:
             losses.append(loss)
             return networks
 
-        state = self.sampler.train(state, transitions, (UPDATES_PER_CALL, self.settings.actor_every), learn, rng)
+        state = self.sampler.train(state, transitions, (UPDATES_PER_CALL, self.settings.actor_every), learn, rng, logs)
         metrics = {"temperature": float(np.exp(state.networks.log_temperature.model))}
         if losses:
             metrics["critic_loss"] = float(np.mean(losses))

@@ -9,16 +9,16 @@ import equinox as eqx
 import jax
 import numpy as np
 
-from subgoal.core.plans import Cost
+from subgoal.core.plans import Cost, Planner
 from subgoal.core.trees import Tree
-from subgoal.core.values import Metrics, PlannerUpdate, Round
+from subgoal.core.values import Metrics, PlannerUpdate, Round, Tasks
 from subgoal.errors import InputError
-from subgoal.experience.rollout import Robots
-from subgoal.experience.source import ExperienceSource, PlaceRollouts, Rollouts
-from subgoal.learning.agents.agent import AgentState
+from subgoal.experience.rollout import Robots, no_experience
+from subgoal.experience.source import ExperienceSource, PlaceRollouts, Rollouts, with_slots
+from subgoal.learning.agents.agent import AgentState, OnLogs
 from subgoal.learning.agents.registry import agent_for
 from subgoal.learning.cost import CostState, OutcomeCostLearner, Recorder, StepCostLearner
-from subgoal.learning.far import FarLearner
+from subgoal.learning.far import LESSON, FarLearner
 from subgoal.learning.gaussian import GaussianLearner
 from subgoal.learning.landmark import LandmarkLearner
 from subgoal.learning.own import OwnCostLearner, OwnPlannerLearner
@@ -28,7 +28,7 @@ from subgoal.methods.copilot.difficulty import Difficulty
 from subgoal.methods.copilot.frontier import Frontier
 from subgoal.methods.copilot.journeys import Journeys
 from subgoal.methods.copilot.mastery import Mastery
-from subgoal.methods.method import TrainingEnvironment
+from subgoal.methods.method import TrainingEnvironment, logged_steps, updates_on_logs
 from subgoal.policy import parts
 
 COST_LEARNERS: dict[str, Any] = {"outcome": OutcomeCostLearner, "steps": StepCostLearner, "distance": Recorder}
@@ -48,6 +48,7 @@ class CoPilotState(eqx.Module):
 class CoPilot:
     def __init__(self, environment: TrainingEnvironment) -> None:
         config = self.config = environment.config
+        self.environment = environment
         directed = parts.directed(config)
         rollouts = PlaceRollouts if directed else Rollouts
         self.source: ExperienceSource = rollouts(
@@ -61,7 +62,11 @@ class CoPilot:
         if directed:
             planner, curriculum = partial(PlaceLearner, cost_kind=config.cost.kind), Journeys
         self.cost = cost(parts.cost_settings(config), world)
-        self.planner = planner(config.planner, world)
+        # With logs alone no robot will ever try a guessed edge, so there are none.
+        on_logs_alone = directed and config.data and not config.steps
+        self.planner = planner(
+            replace(cast(Any, config.planner), doubt=np.inf) if on_logs_alone else config.planner, world
+        )
         self.curriculum = curriculum(config.curriculum, config.subtask, world, self.source.simulator)
         self.far = FarLearner(cast(Any, config.curriculum), world.space) if parts.has_far_head(config) else None
 
@@ -77,12 +82,36 @@ class CoPilot:
 
         An episode of the paper's may span rounds. The curriculum gives its tasks, and α's stage, when one begins.
         """
+        if updates := updates_on_logs(self.config, now):
+            return self.from_logs(state, now, updates, rng)
         planning: Metrics = {}
         if episode := self.curriculum.begin_round(state.curriculum, state.robots, now.last, rng):
             state, planning = self.top_down(state, episode, now.decay, rng)
         state, steps, acting = self.bottom_up(state, now, rng)
         state, imitating = self.imitate(state, now.last, rng)
         return state, steps, planning | acting | imitating
+
+    def from_logs(
+        self, state: CoPilotState, now: Round, updates: int, rng: np.random.Generator
+    ) -> tuple[CoPilotState, int, Metrics]:
+        """The logs are the replay. The planner and the far head learn from them once, and the agent in every round."""
+        metrics: Metrics = {}
+        if not now.number:
+            steps = with_slots(logged_steps(self.environment))
+            replay = state.agent.replay.add(steps, self.config.agent.replay)
+            state = replace(state, agent=replace(state.agent, replay=replay))
+            state, metrics = self.top_down(state, PlannerUpdate(Tasks(steps.pose[:0], steps.pose[:0]), 1.0), 1.0, rng)
+        replay = self.source.aligned(state.agent.replay, state.robots, self._planner_of(state))
+        logs = OnLogs(updates, self.config.offline.cloning)
+        nothing = no_experience(self.world)[0]
+        agent, learning = self.agent.improve(replace(state.agent, replay=replay), nothing, now.decay, rng, logs)
+        state = replace(state, agent=agent)
+        if now.last and self.far:
+            lesson = min(self.config.offline.updates // 2, 3 * LESSON)
+            state = replace(state, far=self.far.owing(state.far, replay.added, lesson))
+            state, imitating = self.imitate(state, True, rng)
+            metrics |= imitating
+        return state, 0, metrics | learning
 
     def top_down(
         self, state: CoPilotState, tasks: PlannerUpdate, decay: float, rng: np.random.Generator
@@ -96,7 +125,7 @@ class CoPilot:
     def bottom_up(self, state: CoPilotState, now: Round, rng: np.random.Generator) -> tuple[CoPilotState, int, Metrics]:
         """Algorithm 2: the agent follows the trees' sub-tasks from the bottom layer up. What they cost goes to D_τ."""
         time_cost = self._time_cost(state.cost)
-        planner = parts.planner_for(self.config, self.world, self.planner.weights(state.planner), time_cost, "full")
+        planner = self._planner_of(state)
         replay = self.source.aligned(state.agent.replay, state.robots, planner)
         next_sub_task = partial(self.curriculum.direct, state.curriculum, planner, time_cost, rng)
         explorer = self.agent.explorer(state.agent, rng)
@@ -135,6 +164,10 @@ class CoPilot:
             placing = restore("state.planner.graph.placing", state.planner.graph.placing)
             state = replace(state, planner=replace(state.planner, graph=state.planner.graph._replace(placing=placing)))
         return replace(state, agent=replace(state.agent, networks=networks))
+
+    def _planner_of(self, state: CoPilotState) -> Planner:
+        weights = self.planner.weights(state.planner)
+        return parts.planner_for(self.config, self.world, weights, self._time_cost(state.cost), "full")
 
     def _time_cost(self, state: CostState) -> Cost:
         return parts.cost_model(self.config, self.world, self.cost.weights(state))

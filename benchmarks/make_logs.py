@@ -1,0 +1,77 @@
+"""Makes OGBench's data for its point mazes again, by the published recipe and at the published size."""
+
+from pathlib import Path
+from typing import Literal
+
+import gymnasium
+import numpy as np
+import ogbench  # noqa: F401
+import tyro
+from scipy.sparse.csgraph import shortest_path
+
+NOISE = 0.5
+STITCH_CELLS = 4
+
+
+class Cells:
+    """A maze's free cells, and the way between any two."""
+
+    def __init__(self, maze) -> None:
+        self.maze = maze
+        self.cells = np.argwhere(maze.maze_map == 0)
+        self.numbers = {tuple(cell): number for number, cell in enumerate(self.cells)}
+        self.centres = np.array([maze.ij_to_xy(cell) for cell in self.cells])
+        beside = abs(self.cells[:, None] - self.cells).sum(-1) == 1
+        self.apart = shortest_path(beside.astype(float))
+        through = np.where((self.apart <= 1)[None], np.minimum(self.apart, 1e6)[:, None], np.inf)
+        self.onward = through.argmin(-1)  # goal, cell
+        walls = maze.maze_map == 1
+        up, down, left, right = (np.roll(walls, shift, axis) for axis in (0, 1) for shift in (1, -1))
+        hallway = (up & down & ~left & ~right) | (left & right & ~up & ~down)
+        self.corners = np.flatnonzero(~hallway[tuple(self.cells.T)])
+
+    def heading(self, goal: int) -> np.ndarray:
+        """Towards the middle of the next cell."""
+        position = self.maze.get_xy()
+        way = self.centres[self.onward[goal, self.numbers[self.maze.xy_to_ij(position)]]] - position
+        return way / (np.linalg.norm(way) + 1e-6)
+
+
+def episode(cells: Cells, stitch: bool, rows: int, rng: np.random.Generator) -> tuple[list, list]:
+    """A navigating robot gets a new goal whenever it arrives. A stitching one has one goal, four cells away."""
+    maze = cells.maze
+    start = rng.integers(len(cells.cells))
+    ends = np.flatnonzero(cells.apart[start] == STITCH_CELLS) if stitch else cells.corners
+    goal = rng.choice(ends) if len(ends) else start
+    task = {"init_ij": tuple(cells.cells[start]), "goal_ij": tuple(cells.cells[goal])}
+    seen, _ = maze.reset(seed=int(rng.integers(2**31)), options={"task_info": task})
+    observations, actions = [], []
+    for noise in rng.normal(0, NOISE, (rows, 2)):
+        observations.append(seen)
+        actions.append((cells.heading(goal) + noise).clip(-1, 1))
+        seen, _, _, _, info = maze.step(actions[-1])
+        if info["success"] and not stitch:
+            goal = rng.choice(cells.corners)
+            maze.set_goal(tuple(cells.cells[goal]))
+    return observations, actions
+
+
+def make(maze: str, kind: Literal["navigate", "stitch"], /, out: Path = Path("runs/logs"), share: float = 1.0) -> Path:
+    """`share` scales the number of episodes. A file that exists is kept."""
+    path = out / f"pointmaze-{maze}-{kind}{'' if share == 1 else f'-{share:g}'}.npz"
+    if path.exists():
+        return path
+    episodes, rows = (5000, 201) if kind == "stitch" else (500, 2001) if maze == "giant" else (1000, 1001)
+    np.random.seed(0)  # noqa: NPY002  # its resets and teleporters draw from the global generator
+    cells = Cells(gymnasium.make(f"pointmaze-{maze}-v0").unwrapped)
+    rng = np.random.default_rng(0)
+    parts = [np.float32(episode(cells, kind == "stitch", rows, rng)) for _ in range(round(share * episodes))]
+    observations, actions = np.concatenate(parts, 1)
+    out.mkdir(parents=True, exist_ok=True)
+    terminals = np.arange(len(actions)) % rows == rows - 1
+    np.savez(path, observations=observations, actions=actions, terminals=terminals)
+    return path
+
+
+if __name__ == "__main__":
+    tyro.cli(make)

@@ -1,0 +1,1 @@
+"""Logs with no environment."""

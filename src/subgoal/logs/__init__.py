@@ -1,0 +1,1 @@
+"""Reads logged episodes, and says what is in them."""
