@@ -14,7 +14,7 @@ from subgoal.methods.registry import METHODS
 from subgoal.runs.loop import stream
 from subgoal.runs.run import Run
 
-BASELINES = [name for name in METHODS if name != "copilot"]
+BASELINES = [name for name, entry in METHODS.items() if name != "copilot" and entry.online]
 
 
 QUICK_AGENT = {"learning_rate": 5e-3, "updates_per_step": 0.5}
@@ -22,6 +22,7 @@ OPEN_ROOM = "..\n..\n", {"steps": 4800, "evaluations": 4, "agent": QUICK_AGENT |
 RING = "...\n.#.\n...\n"
 EASY = {
     "sgt-pg": (RING, {"evaluations": 4, "baseline": {"checks": 300_000, "width": 32}}),
+    "crl": (OPEN_ROOM[0], {"steps": 4800, "evaluations": 4, "agent": QUICK_AGENT | {"discount": 0.9, "batch": 64}}),
     "next": (RING, {"baseline": {"checks": 300}}),
     "rrt-star": (RING, {}),
 }

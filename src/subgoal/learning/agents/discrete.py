@@ -20,7 +20,7 @@ from subgoal.learning.optim import descend
 from subgoal.policy.actor import view_size
 
 Choices = tuple[int, ...]
-SOFTNESS = 0.1
+SOFTNESS = 0.4
 """An option that is worse by this much reward is e times less likely."""
 
 

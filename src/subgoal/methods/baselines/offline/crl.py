@@ -16,6 +16,7 @@ from subgoal.methods.baselines.offline.shared import (
     LoggedBaseline,
     LoggedState,
     Networks,
+    bounded,
     extraction_loss,
     forward,
 )
@@ -47,10 +48,9 @@ class CRL(LoggedBaseline):
         logits = pairs @ futures.swapaxes(1, 2)
         critics = optax.sigmoid_binary_cross_entropy(logits, jnp.eye(len(state))).mean()
         mean = self.mean_action(nets, state, batch["goal"])
-        pairs, goals = _embeddings(jax.lax.stop_gradient(nets), state, mean.clip(-1, 1), batch["goal"])
-        outside = (jnp.maximum(abs(mean) - 1, 0) ** 2).mean()  # with no cloning, nothing else draws it back
+        pairs, goals = _embeddings(jax.lax.stop_gradient(nets), state, bounded(mean), batch["goal"])
         cloning = self.settings.cloning * batch["on_logs"]
-        return critics + extraction_loss((pairs * goals).sum(-1).min(0), mean, action, cloning) + outside
+        return critics + extraction_loss((pairs * goals).sum(-1).min(0), mean, action, cloning)
 
     @property
     def episodes(self) -> Episodes:

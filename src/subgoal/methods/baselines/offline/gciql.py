@@ -9,6 +9,7 @@ from subgoal.methods.baselines.offline.shared import (
     Batch,
     LoggedBaseline,
     Networks,
+    bounded,
     expectile_loss,
     extraction_loss,
     forward,
@@ -35,7 +36,7 @@ class GCIQL(LoggedBaseline):
         target = batch["goes_on"] * (self.agent.discount * onward - 1)
         critics = ((_worth(nets, state, goal, action) - target) ** 2).mean(1).sum()
         mean = self.mean_action(nets, state, batch["goal"])
-        worth = _worth(fixed, state, batch["goal"], mean.clip(-1, 1)).min(0)
+        worth = _worth(fixed, state, batch["goal"], bounded(mean)).min(0)
         actor = extraction_loss(worth, mean, action, self.settings.cloning)
         return expectile_loss(gap, gap, self.settings.expectile) + critics + actor
 

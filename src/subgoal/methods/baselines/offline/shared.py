@@ -60,9 +60,16 @@ def surprise(mean: jax.Array, action: jax.Array) -> jax.Array:
     return 0.5 * ((mean - action) ** 2).sum(-1)
 
 
+def bounded(mean: jax.Array) -> jax.Array:
+    """An action for a critic to judge. The gradient passes the bound, or a mean beyond it would stay there."""
+    return mean + jax.lax.stop_gradient(mean.clip(-1, 1) - mean)
+
+
 def extraction_loss(worth: jax.Array, mean: jax.Array, action: jax.Array, cloning: AnyArray) -> jax.Array:
     """The critic's worth of the actor's action, over its mean size, and a cloning term (DDPG+BC)."""
-    return -worth.mean() / jax.lax.stop_gradient(abs(worth).mean() + 1e-6) + (cloning * surprise(mean, action)).mean()
+    outside = surprise(mean, mean.clip(-1, 1))
+    gain = worth / jax.lax.stop_gradient(abs(worth).mean() + 1e-6)
+    return (cloning * surprise(mean, action) + outside - gain).mean()
 
 
 class LoggedBaseline(ABC):
