@@ -16,7 +16,7 @@ import subgoal
 
 TASK = "detours:Keys-v0"
 NOISE = 0.3
-ONLINE = {"steps": 32_000, "round_steps": 1600, "evaluations": 20, "progress": False}
+ONLINE = {"steps": 96_000, "evaluations": 30, "progress": False}
 
 
 def demonstrations(policy: subgoal.Policy, count: int, seed: int) -> list[dict]:

@@ -16,7 +16,7 @@ ROWS = [
     Row("worlds:Lever", 200_000, (0,), flags="--evaluations 1"),
     Row("worlds:Ledges", 200_000, (0,), flags="--evaluations 1"),
     Row("FetchReach-v4", 50_000, (0,)),
-    Row("parking-v0", 20_000, (0,), flags=f"--evaluations 1 --gym.test-tasks 20 {LANDMARKS}"),
+    Row("parking-v0", 200_000, (0,), flags="--evaluations 1"),
     Row("AntMaze_UMaze-v5", 500_000, flags="--evaluations 2"),
     Row("ant-maze", 1_000_000, (0,), flags="--evaluations 4"),
 ]

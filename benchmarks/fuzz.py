@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow.parquet
 import tyro
 from PIL import Image
 
@@ -27,6 +28,7 @@ from subgoal.commands.report.curves import read_curves
 from subgoal.commands.report.records import read_run
 from subgoal.commands.sweep.plan import read_sweep
 from subgoal.envs.maze.task_files import read_tasks
+from subgoal.logs.read import read_logs
 from subgoal.runs.run import Run
 
 MOST_BYTES, MOST_SECONDS = 3 * 2**30, 20
@@ -87,6 +89,9 @@ def readers(folder: Path) -> dict[Path, Callable[[Path], Any]]:
     images = {form: io.BytesIO() for form in ("PPM", "PNG")}
     for form, file in images.items():
         Image.fromarray(greys).save(file, form)
+    archive, table = io.BytesIO(), io.BytesIO()
+    np.savez_compressed(archive, observations=np.eye(2), actions=np.eye(2), terminals=[0, 1])
+    pyarrow.parquet.write_table(pyarrow.table({"episode": [1, 1], "obs_0": [0.5, 0.7], "action_0": [1.0, None]}), table)
     bare = partial(subgoal.inspect_map, resolution=0.25)
     sound = {
         "map.txt": ("...\n.#.\n...\n", subgoal.inspect_map),
@@ -98,6 +103,9 @@ def readers(folder: Path) -> dict[Path, Callable[[Path], Any]]:
         "tasks.csv": ("start_x,start_y,goal_x,goal_y\n0.5,0.5,2.5,2.5\n", tasks),
         "curves.csv": ("method,task,seed,env_steps,seconds,success_rate\nm,t,0,1000,2.5,0.5\n", read_curves),
         "sweep.toml": (SWEEP, read_sweep),
+        "logs.csv": ("episode,obs_0,obs_1,action_0\n1,0.5,1,-1\n1,0.7,1,\n", read_logs),
+        "logs.npz": (archive.getvalue(), read_logs),
+        "logs.parquet": (table.getvalue(), read_logs),
     }
     for name, (content, _) in sound.items():
         (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)

@@ -19,11 +19,10 @@ FINE = 27
 ROWS = [
     Row("maze-point", 50_000),
     Row("maze-point", 100_000),
+    Row("maze-point", 200_000),
+    Row("maze-point", 200_000, flags="--curriculum.levels 1", name="leaves alone"),
     Row("maze-rigid", 200_000),
     Row("maze-snake", 500_000),
-    Row("maze-point", 1_800_000, (0,), "paper"),
-    Row("maze-rigid", 300_000, (0,), "paper"),
-    Row("maze-snake", 300_000, (0,), "paper"),
 ]
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from log_files import episodes_of, write_csv, write_npz
 
 import subgoal
 from subgoal import cli
@@ -23,7 +24,10 @@ OWN_SIMULATOR = FAMILIES.keys() - {"ant-maze"}
 KEPT = "method", "map", "from_run", "out", "walker"
 
 
-def at_smoke_size(train, task, **settings):
+def at_smoke_size(train, task=None, **settings):
+    if "data" in settings:
+        kept = {name: settings[name] for name in (*KEPT, "data", "goal_columns", "tolerance") if name in settings}
+        return train(task, preset="smoke", **kept, gym={"step_limit": 20})
     short = (
         {"maze": {"step_limit": 15, "size": 15}} if task in OWN_SIMULATOR else {"env_kwargs": {"max_episode_steps": 50}}
     )
@@ -46,6 +50,9 @@ def newcomer(tmp_path, monkeypatch, ros_map):
     for module in (subgoal, training):
         monkeypatch.setattr(module, "train", partial(at_smoke_size, module.train))
     monkeypatch.setattr("subgoal.commands.export.writing.LONGEST_EPISODE", 20)
+    episodes = [episode | {"actions": episode["actions"] / 30} for episode in episodes_of(count=4)]
+    write_npz(episodes, tmp_path).rename("pointmaze-giant-stitch.npz")
+    write_csv(episodes, tmp_path).rename("robot.csv")
     shutil.copytree(ROOT / "benchmarks", "benchmarks")
     floor = np.zeros((28, 54))
     floor[-7:-1, 1:-1] = floor[1:-1, -7:-1] = 254  # an L that holds the places on the page

@@ -204,3 +204,17 @@ def test_where_a_robot_has_stalled_it_goes_on_by_short_edges():
     following = [planner.journey(goal, missed).way(node)[0] for missed in ([], [node])]
     usual, careful = WORLD.space.distance(planner.graph.places[node], planner.graph.places[following])
     assert careful < 5 < usual
+
+
+def test_a_start_that_was_visited_only_with_the_key_is_not_taken_to_have_it():
+    steps = walked(locked)
+    here = (abs(steps.pose[:, :2] - [10.5, 19.5]) < 1.6).all(1) | (
+        abs(steps.next_pose[:, :2] - [10.5, 19.5]) < 1.6
+    ).all(1)
+    graph = planner_of(locked).graph
+    steps.senses[here, 1] = steps.next_senses[here, 1] = 1
+    graph = Travels(SETTINGS, WORLD, graph.placing, placed_again(steps, graph.placing)).graph(None, False)
+    planner = PlacePlanner(SETTINGS, WORLD, PlaceWeights(None, graph), "full")
+    start = np.float32([10.5, 19.5])
+    assert graph.places[planner.first_node(start), 2] == pytest.approx(graph.usual_start[0])
+    assert planner(start, np.float32([18, 20]), np.zeros(0)).status == "guess"

@@ -11,7 +11,7 @@ from subgoal.core.plans import Mode, Plan
 from subgoal.core.space import Space
 from subgoal.core.world import World
 from subgoal.planning.places.graph import Atlas, PlaceGraph
-from subgoal.planning.places.placing import SLOTS
+from subgoal.planning.places.placing import MODE_STEPS, SLOTS
 from subgoal.planning.places.ways import ARRIVED, NO_WAY, PlaceNetwork, Router, Search, Trees, Way
 from subgoal.planning.tree import regrow
 
@@ -90,7 +90,8 @@ class PlacePlanner:
         if following == NO_WAY:
             return Plan.failed("no_route", space)
         edges = graph.edges(np.array(route))
-        known = self.atlas.goal_nodes(start[: len(goal)])[1] and self.atlas.goal_nodes(goal)[1]
+        at_start, visited = self.atlas.goal_nodes(start[: len(goal)])
+        known = visited and route[0] in at_start and self.atlas.goal_nodes(goal)[1]
         travelled = known and following == ARRIVED and (edges >= 0).all() and graph.was_travelled(edges).all()
         inner = graph.places[route[1:-1], : len(start)]
         waypoints = np.concatenate([[start], inner, [space.completed(goal, start)]])
@@ -106,4 +107,9 @@ class PlacePlanner:
             return self.atlas.near(start, 1)[0]
         nodes = self.atlas.goal_nodes(start)[0]
         unlike = (abs(self.graph.places[nodes, -SLOTS:] - self.graph.usual_start)).sum(1)
-        return nodes[unlike.argmin()]
+        own = nodes[unlike.argmin()]
+        usual = np.append(start, self.graph.usual_start).astype(np.float32)
+        in_another_mode = (abs(self.graph.places[own] - usual)[-SLOTS:][self.graph.placing.modes] > 1).any()
+        beside = self.atlas.near(usual, 1)[0]  # robots may have been here only with a key, and close by without
+        close = self.world.space.distance(usual, self.graph.places[beside]) < MODE_STEPS
+        return beside if in_another_mode and close else own
