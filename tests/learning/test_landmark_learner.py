@@ -34,7 +34,7 @@ def test_the_network_changes_its_route_when_the_agents_costs_change(maze_of):
         def cost(start, end, clearance, row=slow_row):
             return world.space.distance(start, end) * np.where(abs(start[:, 1] + end[:, 1] - 2 * row - 1) < 2, 4, 1)
 
-        state, _ = learner.improve(state, cost, None, Experience(failures, ends, np.zeros(2)), 1, 1.0, rng)
+        state, _ = learner.improve(state, cost, None, Experience(failures, ends, np.zeros(2)), 1.0, rng)
         planner = LandmarkPlanner(learner.settings, world, learner.weights(state).net, state.roadmap.landmarks, cost)
         middle = planner.landmarks[(distances(planner.embed(ends), planner.embeddings) ** 2).sum(0).argmin()]
         assert int(middle[1]) == 4 - slow_row

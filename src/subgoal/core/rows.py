@@ -10,7 +10,8 @@ Rows = TypeVar("Rows", bound=tuple)
 def take(rows: Rows, index: Any) -> Rows:
     if isinstance(index, np.ndarray) and index.dtype.kind == "i":  # several times quicker than indexing
         return type(rows)(*(column.take(index, 0) for column in rows))
-    return type(rows)(*(column if column is None else column[index] for column in rows))
+    columns: Any = [None if column is None else column[index] for column in rows]
+    return type(rows)(*columns)
 
 
 def join(parts: list[Rows]) -> Rows:

@@ -51,7 +51,7 @@ def _read_npz(path: Path) -> Source:
             _numbers_in(archive, "terminals")
         with np.load(path) as file:
             observations, actions, terminals = (as_rows(key, file[key]) for key in OGBENCH_KEYS)
-    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, KeyError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, KeyError, RuntimeError) as error:
         if isinstance(error, InputError):
             raise
         raise InputError(f"it is damaged, or is no .npz file ({error})") from None

@@ -50,7 +50,9 @@ class Layout(NamedTuple):
 
 def _numbered(header: list[str], stem: str) -> list[int]:
     found = sorted(
-        (int(match[1]), place) for place, name in enumerate(header) if (match := re.fullmatch(rf"{stem}_?(\d+)", name))
+        (int(match[1]), place)
+        for place, name in enumerate(header)
+        if (match := re.fullmatch(rf"{stem}_?([0-9]{{1,9}})", name))
     )
     for wanted in range(max(len(found), 1)):
         if (count := sum(number == wanted for number, _ in found)) != 1:

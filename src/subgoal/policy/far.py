@@ -12,7 +12,7 @@ from subgoal.core.values import Observation
 FAR_WIDTH = 192
 FAR_WAVE = 12.5
 """In steps, the finest detail of a map that the head resolves."""
-AIM = 8.0
+FAR_AIM = 8.0
 """In steps, how far ahead the head aims."""
 
 
@@ -20,7 +20,9 @@ def far_features(space: Space, pose: np.ndarray, goal: np.ndarray) -> np.ndarray
     offset = space.offset(pose, goal)
     length = np.linalg.norm(offset, axis=-1, keepdims=True)
     both = space.waves(pose, FAR_WAVE), space.waves(goal, FAR_WAVE)
-    return np.concatenate([*both, 2 * offset / (length + AIM), np.log(length / AIM + 0.2)], -1, dtype=np.float32)
+    return np.concatenate(
+        [*both, 2 * offset / (length + FAR_AIM), np.log(length / FAR_AIM + 0.2)], -1, dtype=np.float32
+    )
 
 
 def far_head(space: Space, rng: np.random.Generator) -> MLP:
@@ -41,5 +43,5 @@ class FarControl:
     def __call__(self, seen: Observation, waypoint: np.ndarray, noise: np.ndarray) -> np.ndarray:
         output = self.net(far_features(self.space, seen.pose, waypoint))
         way = output[:, 1:] * ~self.space.context
-        aim = seen.pose + way * self.space.stride * (AIM / (np.linalg.norm(way, axis=1, keepdims=True) + 1e-6))
+        aim = seen.pose + way * self.space.stride * (FAR_AIM / (np.linalg.norm(way, axis=1, keepdims=True) + 1e-6))
         return self.near(seen, np.where(output[:, :1] > 0, waypoint, aim), noise)

@@ -1,6 +1,7 @@
 """The mazes' family. The presets are made for it, so it changes little."""
 
 from subgoal.config.changes import Changes
+from subgoal.config.tasks import MazeSettings
 from subgoal.envs.family import Family, map_name
 from subgoal.envs.maze.environment import MazeEnvironment
 from subgoal.maps.build import Robot, cropped_map_of
@@ -9,7 +10,7 @@ OF_A_MAP = "map", "resolution", "keepout", "free_grey", "origin_yaw", "radius"
 OF_ANY_TASK = "radius", "maze.size", "maze.goal", "maze.step_limit", "maze.route_allowance", "maze.test_tasks"
 OF_A_SLIDER = "step", "tolerance", "cells_per_radian", "body_length", "body_width", "joint_limit"
 PAPER: Changes = {
-    "maze": {"removed": 0.5},
+    "maze": {"removed": 0.5, "rays": MazeSettings.rays},
     "agent": {"view": "located", "own_units": True, "clip_values": True, "contact_reward": -0.05, "temperature": 0.01},
 }
 
