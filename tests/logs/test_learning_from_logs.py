@@ -45,6 +45,7 @@ def test_it_learns_with_no_step_in_training_and_a_stop_changes_nothing(tmp_path)
     )
     assert (results["env_steps"], counts[0]) == (0, counts[1])
     assert results["success_rate"] >= 0.9
+    assert results["tasks_met_in_training"] is None
     subgoal.train(Untouchable, out=tmp_path / "b", on_metrics=lambda _: True, **settings)
     subgoal.resume(tmp_path / "b", env=Untouchable, progress=False)
     assert arrays(tmp_path / "a") == arrays(tmp_path / "b")

@@ -39,10 +39,8 @@ def check(env: Source | None = None, **settings: Any) -> Report:
 def _read_only(config: Config, data: Data, report: Report) -> None:
     source = with_goal_columns(read_logs(data), config.goal_columns)
     report.facts, report.notes = survey(source)
-    logs = source.logs
-    if logs.achieved.shape[1]:
-        lengths = np.linalg.norm(np.diff(logs.achieved, axis=0), axis=1)[~logs.last[:-1]]
-        report.facts["jumps"], report.warnings = jump_warnings(source, lengths)
+    if source.logs.achieved.shape[1]:
+        report.facts["jumps"], report.warnings = jump_warnings(source, lambda a, b: np.linalg.norm(b - a, axis=1))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+UNRECORDED = 0
+"""Among the tasks that training met, it stands for those that nobody recorded, as in logs."""
+
 
 @dataclass(frozen=True, eq=False)
 class Episode:

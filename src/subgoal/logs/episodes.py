@@ -13,6 +13,7 @@ from subgoal.errors import InputError
 MOST_NUMBERS = 500_000_000
 """In the observations and actions together: 2 GB as they are held."""
 MOST_COLUMNS = 4096
+PART = 65_536
 
 
 class Logs(NamedTuple):
@@ -48,6 +49,11 @@ class Logs(NamedTuple):
         for column in self.observations, self.actions, self.last:
             digest.update(np.ascontiguousarray(column).data)
         return digest.hexdigest()
+
+    @property
+    def parts(self) -> list[slice]:
+        """Of the rows, for work whose room must not grow with the logs."""
+        return [slice(first, first + PART) for first in range(0, len(self.last), PART)]
 
     def only(self, episodes: np.ndarray) -> "Logs":
         """The episodes under a mask."""
@@ -104,4 +110,6 @@ def with_goal_columns(source: Source, columns: Sequence[int] | None) -> Source:
         return source
     if (size := logs.observations.shape[1]) <= max(columns):
         raise InputError(f"goal_columns names number {max(columns)}, and the logs' observations have {size}")
-    return source._replace(logs=logs._replace(achieved=logs.observations[:, list(columns)]))
+    span = range(columns[0], columns[-1] + 1)
+    which = slice(span.start, span.stop) if list(span) == list(columns) else list(columns)  # a slice takes no room
+    return source._replace(logs=logs._replace(achieved=logs.observations[:, which]))

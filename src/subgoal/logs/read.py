@@ -50,22 +50,26 @@ def _read_npz(path: Path) -> Source:
             check_size(sum(_numbers_in(archive, key) for key in OGBENCH_KEYS[:2]))
             _numbers_in(archive, "terminals")
         with np.load(path) as file:
-            observations, actions, terminals = (as_rows(key, file[key]) for key in OGBENCH_KEYS)
+            last = _ends(as_rows("terminals", file["terminals"]))
+            observations, actions = (as_rows(key, file[key]) for key in OGBENCH_KEYS[:2])
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, KeyError, RuntimeError) as error:
         if isinstance(error, InputError):
             raise
         raise InputError(f"it is damaged, or is no .npz file ({error})") from None
-    if len(lengths := {len(observations), len(actions), len(terminals)}) > 1:
-        counts = f"{len(observations):,} observations, {len(actions):,} actions and {len(terminals):,} terminals"
+    if len(lengths := {len(observations), len(actions), len(last)}) > 1:
+        counts = f"{len(observations):,} observations, {len(actions):,} actions and {len(last):,} terminals"
         raise InputError(f"its arrays differ in length from row {min(lengths):,} on: {counts}")
-    if (odd := ~np.isin(terminals, (0, 1)).all(1) | (terminals.shape[1] != 1)).any():
-        raise InputError(f"row {odd.argmax():,}: terminals must be a single 0 or 1")
-    last = terminals[:, 0] == 1
     if len(last) and not last[-1]:
         first = np.flatnonzero(last).max(initial=-1) + 1
         raise InputError(f"the episode from row {first:,} on has no end; set terminals to 1 on each episode's last row")
     logs = Logs(observations, observations[:, :0], actions, last)
     return Source(logs, "row {:,}".format, [name for name in names if name not in OGBENCH_KEYS])
+
+
+def _ends(terminals: np.ndarray) -> np.ndarray:
+    if (odd := ((terminals != 0) & (terminals != 1)).any(1) | (terminals.shape[1] != 1)).any():
+        raise InputError(f"row {odd.argmax():,}: terminals must be a single 0 or 1")
+    return terminals.ravel() == 1
 
 
 def _numbers_in(archive: zipfile.ZipFile, key: str) -> int:

@@ -1,5 +1,7 @@
 """Says what logs hold."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from subgoal.core.values import Results
@@ -7,18 +9,24 @@ from subgoal.logs.episodes import Logs, Source
 
 JUMP = 4.0
 """A step is a jump if it is this many times as long as a fast one."""
+SAMPLE = 10**6
 GRID = 20
 """Cells along each side of the box by which coverage is told."""
 
 
 def jumps(lengths: np.ndarray) -> np.ndarray:
     """Marks the steps that no robot could have driven: a reset that was not marked, or a portal."""
-    return lengths > JUMP * np.quantile(lengths[lengths > 0], 0.9) if lengths.any() else lengths > 0
+    sample = lengths[:: len(lengths) // SAMPLE + 1]
+    return lengths > (JUMP * np.quantile(sample[sample > 0], 0.9) if sample.any() else np.inf)
 
 
-def jump_warnings(source: Source, lengths: np.ndarray) -> tuple[int, list[str]]:
-    """Takes the length of each step. Also returns the number of jumps."""
-    if not len(rows := np.flatnonzero(~source.logs.last)[jumps(lengths)]):
+def jump_warnings(source: Source, distance: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> tuple[int, list[str]]:
+    """`distance` is between two batches of achieved goals. Also returns the number of jumps."""
+    logs = source.logs
+    lengths = np.zeros(len(logs.last) - 1, np.float32)
+    for part in logs.parts:
+        lengths[part] = distance(logs.achieved[:-1][part], logs.achieved[1:][part]) * ~logs.last[:-1][part]
+    if not len(rows := np.flatnonzero(jumps(lengths))):
         return 0, []
     return len(rows), [
         f"{len(rows):,} of the steps jump, the first at {source.where(int(rows[0]))}. Each is taken to end its "
@@ -30,13 +38,13 @@ def survey(source: Source) -> tuple[Results, list[str]]:
     """Figures, and the same in words."""
     logs = source.logs
     lengths = np.diff(logs.spans)[:, 0] - 1
+    span = f"{lengths.min():,}" + (f" to {lengths.max():,}" if np.ptp(lengths) else "")
     sizes = {"observation": logs.observations.shape[1], "action": logs.actions.shape[1]}
     facts = {"episodes": logs.episodes, "steps": logs.steps, "columns": sizes, "ignored": list(source.ignored)}
-    moved = logs.actions[~logs.last]
     lines = [
-        f"Logs: {logs.episodes:,} episodes of {lengths.min():,} to {lengths.max():,} steps, and {logs.steps:,} in all",
+        f"Logs: {logs.episodes:,} episodes of {span} steps, and {logs.steps:,} in all",
         f"Observations of {sizes['observation']} numbers: {_ranges(logs.observations)}",
-        f"Actions of {sizes['action']} numbers: {_ranges(moved)}",
+        f"Actions of {sizes['action']} numbers: {_ranges(logs.actions, ~logs.last)}",
         *([f"Not read: {', '.join(source.ignored)}"] if source.ignored else []),
     ]
     if not logs.achieved.shape[1]:
@@ -46,10 +54,13 @@ def survey(source: Source) -> tuple[Results, list[str]]:
     return facts | {"coverage": share}, lines
 
 
-def _ranges(values: np.ndarray, most: int = 4) -> str:
-    ranges = [f"{column.min():.3g} to {column.max():.3g}" for column in values.T[:most]]
+def _ranges(values: np.ndarray, rows: np.ndarray | bool = True, most: int = 4) -> str:
+    ranges = [
+        f"{column.min(where=rows, initial=np.inf):.3g} to {column.max(where=rows, initial=-np.inf):.3g}"
+        for column in values.T[:most]
+    ]
     return ", ".join(ranges) + (", …" if values.shape[1] > most else "")
 
 
 def _coverage(logs: Logs) -> float:
-    return float((np.histogramdd(logs.achieved[:: len(logs.last) // 10**6 + 1, :2], GRID)[0] > 0).mean())
+    return float((np.histogramdd(logs.achieved[:: len(logs.last) // SAMPLE + 1, :2], GRID)[0] > 0).mean())

@@ -14,6 +14,7 @@ from subgoal.config.changes import overlaid
 from subgoal.core.plans import Mode
 from subgoal.core.trees import Tree
 from subgoal.core.values import Budget, Spent
+from subgoal.envs.episodes import UNRECORDED
 from subgoal.envs.family import Environment, Source, TestedElsewhere
 from subgoal.envs.registry import family_of, name_of
 from subgoal.errors import InputError
@@ -24,8 +25,6 @@ from subgoal.runs.folder import RunFolder
 
 Parts = Iterable[str | type]
 """The user's own method, agent, planner and cost model, as classes or as module:name."""
-UNRECORDED = 0
-"""Among the tasks that training met, it stands for those of a run that did not record them."""
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ import numpy as np
 from subgoal.core.plans import Mode
 from subgoal.core.trees import Tree
 from subgoal.core.values import Metrics, Results, Spent
-from subgoal.envs.episodes import Episode, success_rate
+from subgoal.envs.episodes import UNRECORDED, Episode, success_rate
 from subgoal.envs.family import EvalOptions, Untestable
 from subgoal.planning.places.planner import PlacePlanner
 from subgoal.planning.straight import StraightPlanner
 from subgoal.policy.policy import Policy
 from subgoal.runs.diagnosis import POOR, diagnosis, place_of
-from subgoal.runs.run import UNRECORDED, Run
+from subgoal.runs.run import Run
 
 TIMED_QUERIES = 20
 

@@ -13,7 +13,7 @@ import numpy as np
 from subgoal.config import Config
 from subgoal.core.values import Results, Tasks, Transitions
 from subgoal.core.world import CollisionQuery, NoMap
-from subgoal.envs.episodes import Episode, mean_return
+from subgoal.envs.episodes import UNRECORDED, Episode, mean_return
 from subgoal.envs.family import EvalOptions, Exported, History, Report, Source, Stored
 from subgoal.envs.gym.adapter import GymAdapter, gym_surroundings
 from subgoal.envs.gym.contract import examine
@@ -157,7 +157,7 @@ class GymEnvironment:
         return transitions(self.logs(), self.adapter, self.config.offline.jumps)
 
     def training_tasks(self) -> Iterable[int]:
-        return self.simulator.met
+        return self.simulator.met | ({UNRECORDED} if self.config.data else set())
 
     def why_blocked(self, end: str, place: np.ndarray) -> str:
         return f"the {end} ({', '.join(f'{value:g}' for value in place)}) is inside a wall or too near one"

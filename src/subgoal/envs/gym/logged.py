@@ -1,5 +1,6 @@
 """Logs in an environment's terms: checked against its spaces, measured, and turned into steps."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -58,7 +59,7 @@ class Logged:
             raise InputError("the reward is dense and logs hold no flag of success; say what arriving is: --tolerance")
         measures = measure(subject, findings, config, rng, trial).model_copy(update={"logs": source.logs.mark})
         if not config.offline.jumps:
-            report.facts["jumps"], warnings = jump_warnings(source, _step_lengths(source.logs, GymAdapter(measures)))
+            report.facts["jumps"], warnings = jump_warnings(source, partial(_distance, GymAdapter(measures)))
             report.warnings += warnings
         return measures
 
@@ -76,7 +77,7 @@ def learned_from(logs: Logs, held_out: bool) -> Logs:
 
 def transitions(logs: Logs, adapter: GymAdapter, trust_jumps: bool) -> Transitions:
     """A jump that is not trusted becomes a failure on the spot, so that no edge crosses it and routes keep off it."""
-    seen = join([adapter.encode(*_floats(take(logs, part))) for part in _parts(len(logs.last))])
+    seen = join([adapter.encode(*_floats(take(logs, part))) for part in logs.parts])
     rows = np.flatnonzero(~logs.last)
     jumped = jumps(adapter.space.distance(seen.pose[rows], seen.pose[rows + 1])) & (not trust_jumps)
     ends = np.flatnonzero(jumped | logs.last[rows + 1])
@@ -101,17 +102,12 @@ def unit_actions(actions: np.ndarray, low: Any, high: Any, choices: list[int], f
     return ((actions - np.add(high, low) / 2) / half).clip(-1, 1).astype(np.float32)
 
 
-def _parts(rows: int) -> list[slice]:
-    return [slice(first, first + 65_536) for first in range(0, rows, 65_536)]
-
-
 def _floats(logs: Logs) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return logs.observations.astype(float), logs.achieved.astype(float), logs.achieved.astype(float)
 
 
-def _step_lengths(logs: Logs, adapter: GymAdapter) -> np.ndarray:
-    poses = np.concatenate([adapter.pose(logs.achieved[part]) for part in _parts(len(logs.last))])
-    return adapter.space.distance(poses[:-1], poses[1:])[~logs.last[:-1]]
+def _distance(adapter: GymAdapter, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    return adapter.space.distance(adapter.pose(start), adapter.pose(end))
 
 
 def _with_goals(source: Source, config: Config, findings: Findings | None) -> Source:
