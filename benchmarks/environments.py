@@ -7,7 +7,9 @@ from jobs import Row, percent, print_table, train_all
 
 LANDMARKS = "--planner.directed False"
 ROWS = [
-    Row("PointMaze_Large-v3", 100_000),
+    Row("PointMaze_Large-v3", 200_000, flags="--evaluations 1"),
+    Row("PointMaze_Large-v3", 200_000, (0,), flags="--evaluations 1 --curriculum.levels 1", name="leaves alone"),
+    Row("PointMaze_Large-v3", 100_000, (0,)),
     Row("variations:Rescaled", 100_000, (0,), flags=LANDMARKS),
     Row("variations:Corners", 300_000, (0,), flags=LANDMARKS),
     Row("variations:Turret", 50_000, (0,)),
@@ -18,6 +20,7 @@ ROWS = [
     Row("FetchReach-v4", 50_000, (0,)),
     Row("parking-v0", 200_000, (0,), flags="--evaluations 1"),
     Row("AntMaze_UMaze-v5", 500_000, flags="--evaluations 2"),
+    Row("AntMaze_Large-v5", 1_000_000, (0,), flags="--evaluations 1"),
     Row("ant-maze", 1_000_000, (0,), flags="--evaluations 4"),
 ]
 

@@ -27,7 +27,7 @@ def configure(task: str, preset: str = "default", method: str | type = "copilot"
             raise InputError("tolerance and gym.tolerance say the same thing in two ways; give only one")
         given["gym"] = given.get("gym", {}) | {"tolerance": tolerance}
     if given.get("data") is not None:
-        usual = overlaid(usual, {"steps": 0} | ({} if "steps" in given else {"evaluations": 1}))
+        usual = overlaid(usual, {"steps": 0} | ({} if given.get("steps") else {"evaluations": 1}))
     base = usual if given.get("from_run") is None else _reusing(usual, RunFolder.existing(given["from_run"]).config())
     config = overlaid(base, given)
     _check(config, base)

@@ -26,6 +26,8 @@ TO_THE_TASK = 0.4
 CANDIDATES = 2
 CLOSE = 6.0
 """Nodes within this many steps of each other are neighbours."""
+TRODDEN = 120
+"""Visits to the median node."""
 LOOK_EVERY = 2
 """Steps at full speed after which a robot on a journey looks up where it is."""
 
@@ -79,7 +81,9 @@ class Journeys:
             elif node < 0 and robot not in done and state.probes[robot] == 0 and len(planner.graph.keys):
                 state.probes[robot] = 1  # it is on new ground, which no journey would better
             elif robot in done or state.probes[robot] == 0:
-                self._set_out(state, robot, self._frontier(planner, robots.seen.pose[robot], rng))
+                self._set_out(
+                    state, robot, self._frontier(planner, robots.seen.pose[robot], robots.seen.goal[robot], rng)
+                )
             if state.probes[robot] >= 0 or not self._go_on(state, planner, robots, robot, node):
                 self._probe(state, planner, robots, robot, rng)
         robots.busy[:] = True
@@ -114,14 +118,21 @@ class Journeys:
         state.least[robot] = np.inf
         state.idle[robot] = 0
 
-    def _frontier(self, planner: PlacePlanner, place: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """A place that can be reached. The less it and its neighbours were visited, the likelier."""
+    def _frontier(
+        self, planner: PlacePlanner, place: np.ndarray, goal: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """A place that can be reached. The less it and its neighbours were visited, the likelier.
+
+        A door out of a busy room has busy neighbours. So once all is well trodden and the goal still unknown, a
+        place's own visits decide.
+        """
         graph = planner.graph
         if not len(graph.keys):
             return place
         reachable = breadth_first_order(self._forward, planner.atlas.near(place, 1)[0], return_predecessors=False)
         reachable = reachable[reachable < len(graph.keys)]
-        odds = (10.0 + self._crowding[reachable]) ** -2.0
+        shut_in = np.median(graph.visits) > TRODDEN and not planner.atlas.goal_nodes(goal)[1]
+        odds = (10.0 + (graph.visits if shut_in else self._crowding)[reachable]) ** -2.0
         return graph.places[rng.choice(reachable, p=odds / odds.sum())]
 
     def _go_on(self, state: JourneysState, planner: PlacePlanner, robots: Robots, robot: int, node: int) -> bool:
