@@ -30,9 +30,17 @@ def node_features(settings: GaussianPlannerSettings, space: Space, start: np.nda
         return pair_features(space, start, end)
     offset = space.offset(start, end)
     length = space.distance(start, end)[..., None]
-    waves = [space.waves(pose, FINEST_WAVE) for pose in (start, end, start + offset * space.stride / 2)]
+    poses = start, end, start + offset * space.stride / 2
+    waves = [space.waves(pose, FINEST_WAVE) for pose in poses]
     shape = offset / 36, offset / (length + 3), np.log(length / 9 + 0.2)
-    return np.concatenate([*waves, *shape], -1, dtype=np.float32)
+    slants = [_slant(pose[..., space.wraps], offset) for pose in poses] if space.wraps.any() else []
+    return np.concatenate([*waves, *shape, *slants], -1, dtype=np.float32)
+
+
+def _slant(heading: np.ndarray, offset: np.ndarray) -> np.ndarray:
+    """How a body lies to its way. It passes best lengthwise, whichever end goes first."""
+    angle = 2 * (heading - np.arctan2(offset[..., 1:2], offset[..., :1]))
+    return 2 * np.concatenate([np.cos(angle), np.sin(angle)], -1)
 
 
 @dataclass(frozen=True, eq=False)

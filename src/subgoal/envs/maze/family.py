@@ -13,13 +13,16 @@ PAPER: Changes = {
     "maze": {"removed": 0.5, "rays": MazeSettings.rays},
     "agent": {"view": "located", "own_units": True, "clip_values": True, "contact_reward": -0.05, "temperature": 0.01},
 }
+WARY: Changes = {"agent": {"contact_reward": -0.2}}
+"""Most of a body's plans graze a wall somewhere, so its agent must keep clear by itself."""
 
 
 def maze_family(robot: Robot, steps: int) -> Family:
+    paper = [PAPER] if robot.body == "point" else [PAPER, WARY]
     return Family(
         create=lambda config, source, report: MazeEnvironment(config, robot).described(report),
         open=lambda config, records, source: MazeEnvironment(config, robot, records.map()),
-        presets={"default": [{"steps": steps}], "paper": [PAPER]},
+        presets={"default": [{"steps": steps}], "paper": paper},
         settings=(*OF_A_MAP, "maze", "collision_query"),
         task_settings=(*OF_ANY_TASK, *(f"maze.{name}" for name in OF_A_SLIDER)),
         tests=("tasks",),
