@@ -128,7 +128,7 @@ def driven(shared, office):
     """A robot that has really learned to drive in the office."""
     small = {"agent": {"width": 64, "updates_per_step": 0.25}, "planner": {"width": 32, "updates": 60}}
     small |= {"steps": 25_600, "evaluations": 1, "maze": {"test_tasks": 20}}
-    return shared("office", lambda out: subgoal.train("maze-drive", out=out, **office, **small))
+    return shared("office", lambda out: subgoal.train("maze-drive", method="copilot", out=out, **office, **small))
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from subgoal import InputError
 from subgoal.config import Config
-from subgoal.maps.files import map_of
+from subgoal.maps.build import map_of
 
 MOVINGAI = "type octile\nheight 2\nwidth 4\nmap\n.G@O\nSTW.\n"
 

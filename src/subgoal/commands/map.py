@@ -12,8 +12,8 @@ from subgoal.config import Config, parse
 from subgoal.config.tasks import DRIVE_RADIUS, OriginYaw
 from subgoal.core.values import Results
 from subgoal.errors import InputError
-from subgoal.maps.build import lattice_parts
-from subgoal.maps.files import files_of, map_of
+from subgoal.maps.build import lattice_parts, map_of
+from subgoal.maps.files import files_of
 from subgoal.maps.grid import distance_field
 from subgoal.maps.survey import Survey
 

@@ -41,7 +41,7 @@ TASKS = f"{', '.join(OURS)}, a Gymnasium or OGBench id, or module:name. With --d
 def train(
     task: Source | None = None,
     *,
-    method: str | type = "copilot",
+    method: str | type | None = None,
     preset: str = "default",
     out: str | Path | None = None,
     on_metrics: OnMetrics | None = None,

@@ -20,6 +20,7 @@ from subgoal.config.parts import (
     GaussianPlannerSettings,
     LandmarkPlannerSettings,
     MasterySettings,
+    NavigatorSettings,
     OfflineSettings,
     OutcomeCostSettings,
     OwnCostSettings,
@@ -73,7 +74,7 @@ class Config:
     task: str = "maze-point"
     """One of ours, such as maze-point; a Gymnasium id; or module:name."""
     method: str = "copilot"
-    """Ours, a baseline such as her, or module:Name of your own."""
+    """Ours (copilot, or on maze-drive navigator), a baseline such as her, or module:Name of your own."""
     name: str | None = None
     """What a report calls this method with these settings."""
     preset: Preset = "default"
@@ -122,6 +123,7 @@ class Config:
     drive: DriveSettings = field(default_factory=DriveSettings)
     walker: WalkerSettings = field(default_factory=WalkerSettings)
     gym: GymSettings = field(default_factory=GymSettings)
+    navigator: NavigatorSettings = field(default_factory=NavigatorSettings)
     offline: OfflineSettings = field(default_factory=OfflineSettings)
     subtask: SubtaskSettings = field(default_factory=SubtaskSettings)
     agent: AgentSettings = field(default_factory=AgentSettings)

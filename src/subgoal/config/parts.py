@@ -342,3 +342,19 @@ class OfflineSettings:
     """Weight of the squared difference from the logged action, which keeps the agent to what the logs tried."""
     jumps: bool = False
     """Take a jump in the logs for a portal. Otherwise it may be a reset that was not marked, and no plan uses it."""
+
+
+@dataclass(frozen=True)
+class NavigatorSettings:
+    """The default method of maze-drive."""
+
+    width: Size = 128
+    """Units in each of the agent's two hidden layers."""
+    learning_rate: Share = 2e-3
+    """For Adam. With 0 the agent and the prices stay as they are."""
+    smoothness: NotNegative = 1.0
+    """Weight of the agent's charge for changing its turn rate and its speed."""
+    caution: NotNegative = 1.0
+    """Weight of its charge for passing near things."""
+    prices: Literal["learned", "distance"] = "learned"
+    """A route's cost: what passages so narrow cost the agent, or its length."""

@@ -1,11 +1,12 @@
 """The settings of the tasks."""
 
+import cmath
 import math
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import pydantic
-from annotated_types import Interval
+from annotated_types import Interval, Len
 
 from subgoal.config.bounds import Count, NotNegative, Positive, Rate, Share, Size
 
@@ -16,6 +17,21 @@ FIRST_TRAINING_SEED = 2**20
 """Tests reset with seeds below this, and everything else with seeds from it on."""
 BodyName = Literal["short", "default", "long"]
 OriginYaw = Literal["apply", "ignore"]
+Metres = Annotated[float, Interval(ge=-8, le=8)]
+
+
+def _outline(numbers: tuple[float, ...]) -> tuple[float, ...]:
+    if len(numbers) == 2 and min(numbers) >= 0.05:
+        return numbers
+    corners = [complex(x, y) for x, y in zip(numbers[::2], numbers[1::2], strict=False)]
+    sides = list(zip(corners, corners[1:] + corners[:1], strict=True))
+    if len(numbers) % 2 or len(corners) < 3:
+        raise ValueError("input should be a length and a width of at least 0.05, or x and y of three or more corners")
+    if any(first == second for first, second in sides):
+        raise ValueError("input should name each corner once")
+    if 0 in corners or abs(abs(sum(cmath.phase(second / first) for first, second in sides)) - math.tau) > 1e-6:
+        raise ValueError("the corners should go in turn round the point that the robot turns about, which is (0, 0)")
+    return numbers
 
 
 def _odd(number: int) -> int:
@@ -67,7 +83,7 @@ class DriveSettings:
     """The robot of maze-drive, close to a TurtleBot3 Waffle. Units are metres, radians and seconds."""
 
     speed: Annotated[float, Interval(ge=0.05, le=3)] = 0.26
-    """The fastest that it goes, forwards or backwards."""
+    """The fastest that it goes."""
     turn_rate: Annotated[float, Interval(ge=0.1, le=10)] = 1.0
     """The fastest that it turns."""
     acceleration: Positive = 2.5
@@ -78,18 +94,28 @@ class DriveSettings:
     """Time between commands."""
     noise: Annotated[float, Interval(ge=0, le=0.3)] = 0.05
     """Standard deviation of the error with which a command is carried out, as a share of it."""
+    delay: Annotated[float, Interval(ge=0, le=1)] = 0.0
+    """From a pose and scan being taken until the command for them takes effect. A longer one is measured."""
+    footprint: Annotated[tuple[Metres, ...], Len(2, 64), pydantic.AfterValidator(_outline)] | None = None
+    """In place of a disc: a rectangle's length and width, or x and y of each corner, with x forwards from the axle."""
+    laser: tuple[Metres, Metres, Annotated[float, Interval(ge=-7, le=7)]] = (0.0, 0.0, 0.0)
+    """x, y and yaw of the laser on the robot."""
+    field_of_view: Annotated[float, Interval(ge=1.5, le=6.29)] = 2 * math.pi
+    """Of the laser in tests, in radians. The runner goes by the scans that it is given."""
+    range_noise: Annotated[float, Interval(ge=0, le=0.1)] = 0.0
+    """Standard deviation of the laser's readings."""
     min_range: NotNegative = 0.16
     """The least that the laser reads."""
     max_range: Annotated[float, Interval(ge=0.5, le=32)] = 3.5
     """The most that it reads."""
     sectors: Annotated[int, Interval(ge=4, le=120)] = 24
-    """The scan is cut into this many, and the agent sees the nearest reading in each."""
+    """The Gymnasium environment, and copilot's agent, see the nearest reading in each of so many."""
     tolerance: Positive = 0.25
     """A goal is reached from this distance."""
     heading_tolerance: Positive = 0.25
     """And from this angle, if it has a heading."""
     reversing: NotNegative = 0.5
-    """What the agent pays for a step backwards at full speed."""
+    """What copilot's agent pays for a step backwards at full speed."""
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,8 @@ class Episode:
     """The walker's success, which goes by its reward."""
     seed: int | None = None
     """Of what tells its task from others with the same start and goal."""
+    vetoes: int | None = None
+    """The steps at which the navigator's safety check changed the agent's command."""
 
     @property
     def task(self) -> int:

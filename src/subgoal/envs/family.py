@@ -198,6 +198,8 @@ class Family(NamedTuple):
     """Its robot can follow any straight line."""
     steers: bool = False
     """Its robot goes the way that it faces, and must stop and turn at the goal."""
+    method: str = "copilot"
+    """Unless the user names one, or asks for the paper's."""
 
 
 def map_name(config: Config, records: Records) -> tuple[str, str]:

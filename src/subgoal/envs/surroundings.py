@@ -24,8 +24,7 @@ class Surroundings(NamedTuple):
 
 
 def stored_maze(manifest: Manifest, arrays: Arrays) -> Maze:
-    frame = manifest.frame
     settings = manifest.config.maze
-    cells = Map(arrays["map.cells"], frame.resolution, tuple(frame.origin), frame.y_axis == "up", tuple(frame.margins))
+    cells = Map.in_frame(arrays["map.cells"], manifest.frame)
     field = Field(arrays["field.squares"], float(arrays["field.pitch"]))
     return Maze(cells, field, BODIES[manifest.body](settings), manifest.radius, settings)

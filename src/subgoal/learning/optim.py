@@ -30,8 +30,12 @@ def descend(
 ) -> tuple[Learner[Model], jax.Array]:
     """One step of Adam on `loss(model, *args)`. Also returns the loss."""
     value, gradient = jax.value_and_grad(loss)(state.model, *args)
+    return stepped(state, rate, gradient), value
+
+
+def stepped(state: Learner[Model], rate: AnyArray, gradient: Any) -> Learner[Model]:
     direction, moments = ADAM.update(gradient, state.moments)
-    return Learner(jax.tree.map(lambda weight, step: weight - rate * step, state.model, direction), moments), value
+    return Learner(jax.tree.map(lambda weight, step: weight - rate * step, state.model, direction), moments)
 
 
 @eqx.filter_jit

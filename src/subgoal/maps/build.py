@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,8 @@ from subgoal.config import Config
 from subgoal.config.tasks import MazeSettings
 from subgoal.errors import InputError
 from subgoal.maps.bodies import BODIES, Body
-from subgoal.maps.files import map_of
-from subgoal.maps.grid import distance_field
+from subgoal.maps.files import read_floor, with_keepout
+from subgoal.maps.grid import backtracker, distance_field, thinned
 from subgoal.maps.maze import Maze
 from subgoal.maps.occupancy import Map
 from subgoal.maps.ros import MOST_PIXELS
@@ -42,6 +43,19 @@ def maze_of(config: Config, robot: Robot, stored: Map | None = None) -> Maze:
         _check_area(replace(config, maze=settings), robot, body, chosen)
     field = distance_field(chosen.blocked, chosen.resolution, lattice_parts(chosen, radius))
     return Maze(chosen, field, body, radius, settings)
+
+
+def map_of(config: Config) -> Map:
+    """The map that a config names, or else its generated maze."""
+    if config.map is None:
+        rng = np.random.default_rng(config.maze_seed)
+        walls = thinned(backtracker(config.maze.size, rng), config.maze.removed, rng)
+        found = Map(walls.astype(np.uint8), config.resolution or 1.0)
+    else:
+        found = read_floor(Path(config.map).expanduser(), config.resolution, config.free_grey, config.origin_yaw)
+    if config.keepout is None:
+        return found
+    return with_keepout(found, Path(config.keepout).expanduser(), config.origin_yaw)
 
 
 def cropped_map_of(config: Config) -> Map:

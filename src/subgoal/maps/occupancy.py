@@ -7,6 +7,7 @@ precise wherever the user's origin lies.
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -27,6 +28,11 @@ class Map:
     """Read from an image: in metres, and drawn with y up."""
     margins: tuple[int, int, int, int] = (0, 0, 0, 0)
     """Cells that were cropped off: before the first column and row, and after the last."""
+
+    @classmethod
+    def in_frame(cls, cells: np.ndarray, frame: Any) -> "Map":
+        """That of an export's manifest."""
+        return cls(cells, frame.resolution, tuple(frame.origin), frame.y_axis == "up", tuple(frame.margins))
 
     @cached_property
     def walls(self) -> np.ndarray:

@@ -1,17 +1,15 @@
 """Maps in images, with ROS map_server's YAML or bare. Where ROS 1 and Nav2 differ, this follows Nav2."""
 
+import re
 import reprlib
 import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Any, NamedTuple
 
 import numpy as np
-import pydantic
-import yaml
-from annotated_types import Interval
-from PIL import Image
 
-from subgoal.config.bounds import Resolution, Share
 from subgoal.errors import InputError
 from subgoal.maps.occupancy import FREE, GREY, UNKNOWN, WALL, Map
 
@@ -21,25 +19,21 @@ LONGEST_YAML = 2**16
 SAVED_UNKNOWN = 205
 FAINTEST_PAINT = 16
 """Levels of 255. Less is the noise of a JPEG."""
-Coordinate = Annotated[float, Interval(ge=-1e9, le=1e9)]
+FLAGS = dict.fromkeys(["0", "off", "f", "false", "n", "no"], False) | dict.fromkeys(
+    ["1", "on", "t", "true", "y", "yes"], True
+)
 
 
-class Description(pydantic.BaseModel, frozen=True, allow_inf_nan=False):
-    image: Annotated[str, pydantic.StringConstraints(pattern=r"^[^\x00]+$")]
-    resolution: Resolution
-    origin: tuple[Coordinate, Coordinate, Coordinate]
-    negate: bool
-    occupied_thresh: Share
-    free_thresh: Share
-    mode: Annotated[
-        Literal["trinary", "scale", "raw"], pydantic.BeforeValidator(lambda mode: reprlib.repr(mode).strip("'").lower())
-    ] = "trinary"
+class Description(NamedTuple):
+    """By default, of a bare image: white is free, and the origin is the lower left corner."""
 
-    @classmethod
-    def bare(cls, path: Path, resolution: float) -> "Description":
-        """White is free, and the origin is the lower left corner."""
-        usual = {"origin": (0, 0, 0), "negate": False, "occupied_thresh": 0.65, "free_thresh": 0.196}
-        return cls.model_validate({"image": path.name, "resolution": resolution} | usual)
+    image: str
+    resolution: float
+    origin: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    negate: bool = False
+    occupied_thresh: float = 0.65
+    free_thresh: float = 0.196
+    mode: str = "trinary"
 
     def image_beside(self, path: Path) -> Path:
         return path.parent / Path(self.image.replace("\\", "/")).expanduser()
@@ -47,30 +41,55 @@ class Description(pydantic.BaseModel, frozen=True, allow_inf_nan=False):
 
 def describe(path: Path, text: str) -> Description:
     """Reads a YAML file's text. Every value is taken as a string first, so that `5e-2` is a number too."""
+    import yaml  # an exported runner needs it only for a map's file
+
     if len(text) > LONGEST_YAML:
         raise InputError(f"{path} is larger than the limit of {LONGEST_YAML // 2**10} KiB for a map's YAML")
     try:
         loader = yaml.BaseLoader(text.expandtabs())
         root = loader.get_single_node()
         if not isinstance(root, yaml.MappingNode):
-            raise InputError(f"{path} should hold the fields {', '.join(Description.model_fields)}, one to a line")
+            raise InputError(f"{path} should hold the fields {', '.join(Description._fields)}, one to a line")
         fields = loader.construct_document(root)
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path} is not YAML: {' '.join(str(error).split())}") from None
     if len(fields) < len(root.value):
         names = [name.value for name, _ in root.value]
         raise InputError(f"{path} gives {max(names, key=names.count)} twice")
-    try:
-        description = Description.model_validate({name.lower(): value for name, value in fields.items()})
-    except pydantic.ValidationError as error:
-        fault = error.errors()[0]
-        if fault["type"] == "missing" and len(fault["loc"]) == 1:
-            raise InputError(f"{path} has no {fault['loc'][0]} field") from None
-        cause = "it should be [x, y, yaw], all finite" if fault["loc"][0] == "origin" else fault["msg"].lower()
-        raise InputError(f"{path}: {fault['loc'][0]} cannot be {reprlib.repr(fault['input'])}: {cause}") from None
+    given = {"mode": "trinary"} | {name.lower(): value for name, value in fields.items()}
+    description = Description(*(_field(path, name, given) for name in Description._fields))
     if description.mode != "raw" and description.free_thresh > description.occupied_thresh:
         raise InputError(f"{path}: free_thresh must not exceed occupied_thresh")
     return description
+
+
+def _field(path: Path, name: str, given: dict[str, Any]) -> Any:
+    def number(text: str, least: float, most: float) -> float:
+        if not least <= float(text) <= most:
+            raise ValueError
+        return float(text)
+
+    def origin(values: list[str]) -> tuple[float, ...]:
+        x, y, yaw = values if isinstance(values, list) else ()
+        return tuple(number(value, -1e9, 1e9) for value in (x, y, yaw))
+
+    share = "a number from 0 to 1", lambda text: number(text, 0, 1)
+    readers: dict[str, tuple[str, Callable[[Any], Any]]] = {
+        "image": ("the name of a file", lambda text: re.findall(r"\A[^\x00]+\Z", text)[0]),
+        "resolution": ("a number from 0.001 to 100", lambda text: number(text, 0.001, 100)),
+        "origin": ("[x, y, yaw], all finite", origin),
+        "negate": ("0 or 1", lambda text: FLAGS[str.lower(text)]),
+        "occupied_thresh": share,
+        "free_thresh": share,
+        "mode": ("trinary, scale or raw", lambda text: re.findall(r"\A(trinary|scale|raw)\Z", str.lower(text))[0]),
+    }
+    if name not in given:
+        raise InputError(f"{path} has no {name} field")
+    wanted, read = readers[name]
+    try:
+        return read(given[name])
+    except (TypeError, ValueError, LookupError):
+        raise InputError(f"{path}: {name} cannot be {reprlib.repr(given[name])}: it should be {wanted}") from None
 
 
 def read_image(path: Path, description: Description, free_grey: bool) -> Map:
@@ -113,11 +132,20 @@ def _kinds(description: Description, free_grey: bool) -> np.ndarray:
     return kinds.astype(np.uint8)
 
 
+@contextmanager
+def _quietly() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        yield
+
+
 def _pixels(path: Path) -> tuple[np.ndarray, np.ndarray]:
     """As greys, and as red, green, blue and alpha."""
+    from PIL import Image
+
     too_large = f"{path} has more pixels than the limit of {MOST_PIXELS:,}; crop it, or lower its resolution"
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=("PPM", "PNG", "BMP", "JPEG")) as image:
+        with _quietly(), Image.open(path, formats=("PPM", "PNG", "BMP", "JPEG")) as image:
             if image.width * image.height > MOST_PIXELS:
                 raise InputError(too_large)
             deep = image.mode.startswith("I")  # 16 bits, which `convert` would clip

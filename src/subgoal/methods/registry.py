@@ -1,6 +1,7 @@
 """The methods by name: where each lives, what it needs and its defaults. Imports none of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, get_args
 
 from subgoal.config import Config
@@ -72,6 +73,10 @@ class Entry(NamedTuple):
     """Whether it can learn from steps of its own. If not, it needs data."""
     query: bool = False
     sees_map: bool = False
+    presets: Mapping[str, Changes] = MappingProxyType({})
+    """Its defaults, to be laid over the family's."""
+    steers: bool = False
+    """It is only for a robot that steers."""
 
     @property
     def ours(self) -> bool:
@@ -94,10 +99,25 @@ METHODS = {
         "copilot.algorithm:CoPilot",
         agent={},
         uses=("agent", "cost", "planner", "curriculum", "from_run", "collision_query", "data", "offline"),
+        refuses=tuple(f"drive.{name}" for name in ("delay", "footprint", "laser", "field_of_view", "range_noise")),
         acting="copilot.acting:CoPilotActing",
         modes=get_args(Mode),
         query=True,
         sees_map=True,
+    ),
+    "navigator": Entry(
+        "navigator.trainer:NavigatorTrainer",
+        agent={},
+        uses=("navigator", "from_run"),
+        refuses=("subtask", "drive.reversing", "maze.train_tasks", "maze.landmarks"),
+        acting="navigator.acting:NavigatorActing",
+        query=True,
+        sees_map=True,
+        presets={
+            "default": {"steps": 12_000_000, "round_steps": 500_000, "final_rate": 0.05, "evaluations": 2},
+            "smoke": {"navigator": {"width": 32}},
+        },
+        steers=True,
     ),
     "sac": Entry("baselines.flat:Flat", FlatSettings(), TO_THE_GOAL | {"hindsight": 0.0}),
     "her": Entry("baselines.flat:Flat", FlatSettings(), TO_THE_GOAL | {"hindsight": 0.8}),

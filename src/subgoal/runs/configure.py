@@ -18,9 +18,10 @@ PARTS = "cost", "planner", "curriculum"
 """The sections whose settings depend on their kind."""
 
 
-def configure(task: str, preset: str = "default", method: str | type = "copilot", **settings: Any) -> Config:
+def configure(task: str, preset: str = "default", method: str | type | None = None, **settings: Any) -> Config:
     """A preset with some settings changed. Those of a section come as a dict: `agent={"width": 64}`."""
-    usual = defaults(task, preset, _name(method))
+    source = None if settings.get("from_run") is None else RunFolder.existing(settings["from_run"]).config()
+    usual = defaults(task, preset, usual_method(task, preset, source) if method is None else _name(method))
     given = {name: _plain(name, value) for name, value in settings.items() if (name, value) != ("steps", None)}
     if (tolerance := given.pop("tolerance", None)) is not None:
         if "tolerance" in given.get("gym", {}):
@@ -28,7 +29,7 @@ def configure(task: str, preset: str = "default", method: str | type = "copilot"
         given["gym"] = given.get("gym", {}) | {"tolerance": tolerance}
     if given.get("data") is not None:
         usual = overlaid(usual, {"steps": 0} | ({} if given.get("steps") else {"evaluations": 1}))
-    base = usual if given.get("from_run") is None else _reusing(usual, RunFolder.existing(given["from_run"]).config())
+    base = usual if source is None else _reusing(usual, source)
     config = overlaid(base, given)
     _check(config, base)
     _check_data(config, base)
@@ -39,6 +40,13 @@ def configure(task: str, preset: str = "default", method: str | type = "copilot"
     return replace(config, changed=tuple(sorted(changed - {"changed"})))
 
 
+def usual_method(task: str, preset: str = "default", source: Config | None = None) -> str:
+    """`source` is the run whose agent is reused."""
+    if preset == "paper" or (source and source.method == Config.method):
+        return Config.method
+    return family_of(task).method
+
+
 def defaults(task: str, preset: str, method: str) -> Config:
     """A baseline keeps the preset's budget, network size and updates per step."""
     if preset not in PRESETS:
@@ -46,6 +54,9 @@ def defaults(task: str, preset: str, method: str) -> Config:
     family = family_of(task)
     entry = method_entry(method)
     layers = [{"task": task, "preset": preset, "method": method}, PRESETS[preset], *family.presets.get(preset, ())]
+    if entry.steers and not (family.steers and preset in entry.presets):
+        raise InputError(f"{method} is for maze-drive, with the preset {' or '.join(entry.presets)}")
+    layers.append(entry.presets.get(preset, {}))
     if entry.settings is not None:
         _check_baseline(task, preset, method)
         layers.append({"baseline": asdict(entry.settings)})
@@ -62,7 +73,9 @@ def _check_baseline(task: str, preset: str, method: str) -> None:
             f"{method} needs a collision query and a robot that can follow any straight line; {task} is not such"
         )
     if family.steers:
-        raise InputError(f"{method} does not know how to stop and turn at a goal, which {task} asks for; use copilot")
+        raise InputError(
+            f"{method} does not know how to stop and turn at a goal, which {task} asks for; use {family.method}"
+        )
     if preset == "paper":
         raise InputError(f"the paper preset is CO-PILOT's; for its network, give {method} --agent.width 256")
     if family.baselines is not None and method in METHODS.keys() - family.baselines.keys():
@@ -80,9 +93,9 @@ def _check(config: Config, base: Config) -> None:
         if among(name, METHOD_SETTINGS) and not among(name, entry.uses):
             section = name.partition(".")[0]
             partly = any(used.startswith(f"{section}.") for used in entry.uses)
-            raise InputError(f"the {name if partly else section} setting does not apply to {config.method}")
-        if name in (*entry.refuses, "baseline.kind"):
-            raise InputError(f"the {name} setting does not apply to {config.method}")
+            raise _not_for(config, name if partly else section)
+        if among(name, (*entry.refuses, "baseline.kind")):
+            raise _not_for(config, name)
     if config.map and (shaping := sorted(changed.keys() & {"maze.size", "maze.removed"})):
         raise InputError(f"{shaping[0]} is for a generated maze, and does not apply to a map")
     if "agent.options" in changed and ":" not in config.agent.kind:
@@ -95,6 +108,11 @@ def _check(config: Config, base: Config) -> None:
             )
     if config.agent.view == "facing" and not family.steers:
         raise InputError("agent.view cannot be 'facing': that is for a robot that steers, such as maze-drive's")
+
+
+def _not_for(config: Config, name: str) -> InputError:
+    fix = f"; it is for --method {Config.method}" if method_entry(config.method).steers and name != "baseline" else ""
+    return InputError(f"the {name} setting does not apply to {config.method}{fix}")
 
 
 def _check_data(config: Config, base: Config) -> None:
@@ -129,6 +147,12 @@ def _reusing(usual: Config, source: Config) -> Config:
         return overlaid(usual, {"agent": asdict(source.agent)})
     if source.task != usual.task:
         raise InputError(f"--from needs a run of the same robot, and that one is of {source.task}")
+    if source.method != usual.method:
+        raise InputError(f"--from needs a run of the same method, and that one is of {source.method}")
+    if method_entry(source.method).steers:
+        frozen = asdict(source.navigator) | {"learning_rate": 0.0}
+        robot = {name: value for name, value in asdict(source).items() if name in kept}
+        return overlaid(usual, robot, {"navigator": frozen, "steps": 12_800, "evaluations": 1})
     if not kept or source.agent.view not in ("local", "facing"):
         raise InputError("--from needs a maze run whose agent relies on its range readings, and not on its position")
     robot = {name: value for name, value in asdict(source).items() if name in (*kept, "agent")}

@@ -16,8 +16,8 @@ PLAIN_VALUES = "subgoal.config", "subgoal.envs.gym.measures"
 """Their classes only hold settings. The runner reads those from the manifest, so the names are mere annotations."""
 
 
-def bundle(surroundings: Callable[..., Surroundings]) -> str:
-    """The runner, with what it needs of one family."""
+def bundle(surroundings: Callable[..., Surroundings] | None) -> str:
+    """The runner, with what it needs of one family. With none it is the navigator's, which takes any map."""
     imports = {"from types import SimpleNamespace"}
     plain = set[str]()
     bodies = dict[str, str]()
@@ -39,9 +39,10 @@ def bundle(surroundings: Callable[..., Surroundings]) -> str:
         bodies[module] = f"# {module}: {summary.splitlines()[0]}\n\n{body}"
         return summary
 
-    take_in(surroundings.__module__)
-    bodies["family"] = f"surroundings = {surroundings.__name__}"
-    summary = take_in("subgoal.commands.export.runner")
+    if surroundings:
+        take_in(surroundings.__module__)
+        bodies["family"] = f"surroundings = {surroundings.__name__}"
+    summary = take_in(f"subgoal.commands.export.{'runner' if surroundings else 'navigating'}")
     names = Counter(re.findall(r"^(?:def |class )?(\w+)(?:\(|:$|:.* =| =)", "\n".join(bodies.values()), re.MULTILINE))
     assert max(names.values()) == 1, f"two bundled modules define {names.most_common(1)[0][0]}"
     top = [f'"""{summary}\n"""\n', *sorted(imports), "", *(f"{name} = SimpleNamespace" for name in sorted(plain))]

@@ -24,7 +24,9 @@ def export(run: str | Path, out: str | Path, *, env: Source | None = None, with_
     write = require("subgoal.commands.export.writing:write")
     config = RunFolder.existing(run).config()
     if method_entry(config.method).acting is None or config.own_parts:
-        raise InputError("export is for runs of copilot with an agent, a planner and a cost model of ours")
+        raise InputError(
+            "export is for runs of navigator, and of copilot with an agent, a planner and a cost model of ours"
+        )
     with Run.open(run, env) as opened, threadpool_limits(1, "blas"):
         return write(opened, Path(out).expanduser(), with_arguments)
 

@@ -9,18 +9,16 @@
 Run as a script, it replays the recorded episodes and says whether this machine gives the same actions.
 """
 
-import json
 import math
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any, get_args
 
 import numpy as np
-import onnxruntime
 from numpy.typing import ArrayLike
 
+from subgoal.commands.export.folder import open_model, read_manifest, replayed, test_install
 from subgoal.core.networks import MLP
 from subgoal.core.plans import Mode, Plan
 from subgoal.core.values import Observation
@@ -36,10 +34,6 @@ from subgoal.planning.places.ways import PlaceNetwork
 from subgoal.planning.roadmap import Roadmap
 from subgoal.policy.parts import Weights, directed, has_far_head, policy_of
 
-EXPORT_FORMAT = 2
-AGREEMENT = 1e-4
-"""How closely actions must match the recorded ones. For one whose range is wider than ±1, as a share of that."""
-PARTS_OF_AN_OBSERVATION = "observation", "achieved_goal", "desired_goal"
 surroundings: Callable[[Manifest, Arrays], Surroundings]
 """The family's own, which the export puts before this."""
 
@@ -50,15 +44,8 @@ class Runner:
         if planner not in get_args(Mode):
             raise InputError(f"unknown planner {planner!r}; choose from {', '.join(get_args(Mode))}")
         self.folder = Path(__file__).parent if folder is None else Path(folder).expanduser()
-        text = (self.folder / "manifest.json").read_text("utf-8")
-        self.manifest = manifest = json.loads(text, object_hook=lambda fields: SimpleNamespace(**fields))
-        if manifest.format != EXPORT_FORMAT or manifest.surroundings != surroundings.__name__:  # noqa: F821
-            raise InputError(
-                f"{self.folder} is of another version or kind of task; use the runner.py that came with it"
-            )
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(self.folder / "policy.onnx", options, ["CPUExecutionProvider"])
+        self.manifest = manifest = read_manifest(self.folder, surroundings.__name__)  # noqa: F821
+        self._session = open_model(self.folder)
         with np.load(self.folder / "planner.npz") as arrays:
             world, self._adapter, driver = surroundings(manifest, arrays)  # noqa: F821
             weights = _weights(manifest.config, arrays)
@@ -111,18 +98,7 @@ class Runner:
 
     def replay(self) -> float:
         """The largest difference from the actions that the trained policy took in episodes.npz."""
-        with np.load(self.folder / "episodes.npz") as file:
-            steps = dict(file)
-        scale = np.maximum(abs(np.array([self.manifest.action.low, self.manifest.action.high])).max(0), 1)
-        scale = 1 if self._policy.world.choices else scale
-        worst = 0.0
-        for number, recorded in enumerate(steps["action"]):
-            if steps["first"][number]:
-                self.reset()
-            action = self.act({name: steps[name][number] for name in PARTS_OF_AN_OBSERVATION})
-            worst = np.maximum(worst, (abs(action - recorded).ravel() / scale).max())
-        self.reset()
-        return float(worst)
+        return replayed(self, scaled=not self._policy.world.choices)
 
     def _act(self, observation: Mapping[str, ArrayLike], ticks: int) -> np.ndarray:
         self._raw = self._policy.read(observation)
@@ -165,6 +141,4 @@ def _graph(arrays: Arrays) -> PlaceGraph:
 
 
 if __name__ == "__main__":
-    difference = Runner(sys.argv[1] if sys.argv[1:] else None).replay()
-    print(f"The recorded actions are matched to within {difference:.2g}; the bound is {AGREEMENT:g}.")
-    sys.exit(not difference <= AGREEMENT)
+    test_install(Runner(sys.argv[1] if sys.argv[1:] else None))

@@ -13,14 +13,16 @@ import gymnasium
 import numpy as np
 
 from subgoal.commands.export.bundle import bundle
+from subgoal.commands.export.folder import AGREEMENT, EXPORT_FORMAT, PARTS_OF_AN_OBSERVATION
 from subgoal.commands.export.graph import trace
-from subgoal.commands.export.runner import AGREEMENT, EXPORT_FORMAT, PARTS_OF_AN_OBSERVATION
+from subgoal.commands.export.navigating import NAVIGATING
 from subgoal.commands.wording import without_values
 from subgoal.core.space import AnyArray, namespace
 from subgoal.core.trees import flatten
 from subgoal.core.values import Results
 from subgoal.envs.family import Environment, Exported
 from subgoal.errors import InputError, RunError
+from subgoal.navigation.steering import PilotWeights
 from subgoal.planning.places.placing import SLOTS
 from subgoal.planning.places.planner import PlacePlanner
 from subgoal.policy.parts import Weights
@@ -39,7 +41,16 @@ def write(run: Run, out: Path, with_arguments: bool) -> Results:
     exported = environment.exported()
     steps = record(exported.env, policy)
     manifest = _manifest(environment, exported, with_arguments)
-    model = _model(policy, steps, exported.pose_apart)
+    if isinstance(weights := run.weights(), PilotWeights):
+        manifest["surroundings"] = NAVIGATING
+        model = trace(weights.agent, {"view": len(weights.net.weights[0])}, "outputs")
+        runner = bundle(None)
+        arrays = {"prices": weights.prices}
+    else:
+        model = _model(policy, steps, exported.pose_apart)
+        runner = bundle(exported.surroundings)
+        arrays = _arrays(environment, weights)
+    arrays |= {"map.cells": environment.maze.map.cells} if environment.maze else {}
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         scratch = tempfile.TemporaryDirectory(dir=out.parent)
@@ -49,8 +60,8 @@ def write(run: Run, out: Path, with_arguments: bool) -> Results:
         (draft := Path(scratch.name, "export")).mkdir()
         (draft / "manifest.json").write_text(json.dumps(manifest, indent=2) + "\n", "utf-8")
         (draft / "policy.onnx").write_bytes(model)
-        (draft / "runner.py").write_text(bundle(exported.surroundings), "utf-8")
-        np.savez_compressed(draft / "planner.npz", allow_pickle=False, **_arrays(environment, run.weights()))
+        (draft / "runner.py").write_text(runner, "utf-8")
+        np.savez_compressed(draft / "planner.npz", allow_pickle=False, **arrays)
         np.savez_compressed(draft / "episodes.npz", allow_pickle=False, **steps)
         difference = runpy.run_path(str(draft / "runner.py"))["Runner"](draft).replay()
         if not difference <= AGREEMENT:
@@ -98,9 +109,7 @@ def _model(policy: Policy, steps: dict[str, np.ndarray], pose_apart: bool) -> by
 
 def _arrays(environment: Environment, weights: Weights) -> dict[str, np.ndarray]:
     arrays = flatten(cost=weights.cost, planner=weights.planner, far=weights.far)
-    if environment.maze is None:
-        return arrays
-    return arrays | flatten(field=environment.maze.field) | {"map.cells": environment.maze.map.cells}
+    return arrays | (flatten(field=environment.maze.field) if environment.maze else {})
 
 
 def _manifest(environment: Environment, exported: Exported, with_arguments: bool) -> Results:

@@ -103,7 +103,7 @@ def _parcel(config: Config, run: RunFolder, code: list[Path]) -> tuple[Config, d
             moved[setting] = f"{setting}/{path.name}"
             files[moved[setting]] = path.read_bytes()
             for image in images:
-                fields = describe(path, read_text(path)).model_dump(mode="json") | {"image": "image"}
+                fields = describe(path, read_text(path))._asdict() | {"image": "image"}
                 files |= {moved[setting]: yaml.safe_dump(fields).encode(), f"{setting}/image": image.read_bytes()}
     return replace(config, **moved), files
 

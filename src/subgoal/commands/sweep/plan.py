@@ -20,7 +20,7 @@ from subgoal.core.text import read_text
 from subgoal.envs.registry import family_of
 from subgoal.errors import InputError
 from subgoal.logs.read import read_logs
-from subgoal.runs.configure import configure
+from subgoal.runs.configure import configure, usual_method
 from subgoal.runs.folder import RunFolder
 
 MOST_RUNS = 10_000
@@ -30,7 +30,8 @@ PATHS = "map", "keepout", "from_run", "data"
 
 class Group(pydantic.BaseModel, extra="forbid", frozen=True):
     tasks: Annotated[list[str], MinLen(1)]
-    methods: Annotated[list[str], MinLen(1)] = ["copilot"]
+    methods: Annotated[list[str], MinLen(1)] = [""]
+    """By default the task's own."""
     seeds: Annotated[list[pydantic.StrictInt], MinLen(1)] = [0]
     name: str | None = None
     settings: Changes = {}
@@ -94,9 +95,10 @@ def _dotted(name: str, table: Any) -> Changes:
 
 def _jobs(group: Group, folder: Path) -> Iterator[Job]:
     axes = itertools.product(group.tasks, group.methods, itertools.product(*group.grid.values()), group.seeds)
-    for task, method, values, seed in axes:
+    for task, named, values, seed in axes:
         varied = dict(zip(group.grid, values, strict=True))
         flat = group.settings | varied
+        method = named or usual_method(task, flat.get("preset", "default"))
         if clash := flat.keys() & {"task", "method", "seed", "name"}:
             raise InputError(f"{min(clash)} is not a setting here; use the keys tasks, methods, seeds and name")
         title = [group.name] if group.name and len(group.methods) == 1 else [method, group.name]

@@ -15,8 +15,7 @@ from subgoal.envs.gym.family import GYM, reopened
 from subgoal.envs.gym.measures import Measures
 from subgoal.errors import InputError
 from subgoal.maps import grid
-from subgoal.maps.build import Robot, maze_of
-from subgoal.maps.files import map_of
+from subgoal.maps.build import Robot, map_of, maze_of
 from subgoal.maps.occupancy import Map
 
 U_MAZE = np.array([list(row) for row in ("#####", "#...#", "###.#", "#...#", "#####")]) == "#"

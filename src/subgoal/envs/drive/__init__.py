@@ -1,1 +1,1 @@
-"""`maze-drive`: a round robot on two wheels, with a laser."""
+"""`maze-drive`: a robot on two wheels, with a laser."""

@@ -58,3 +58,14 @@ class DriveAdapter:
 
     def outward(self, poses: np.ndarray, goal: ArrayLike) -> np.ndarray:
         return self.drive.maze.map.outward(poses)
+
+
+@dataclass(frozen=True, eq=False)
+class PilotAdapter(DriveAdapter):
+    """The navigator reads the observation as it comes, and has the keep-out areas on its chart."""
+
+    def fenced(self, observed: np.ndarray) -> np.ndarray:
+        return observed
+
+    def encode(self, observation: AnyArray, achieved: AnyArray, desired: AnyArray) -> Observation:
+        return Observation(self.pose(observation[..., :2]), observation, desired)

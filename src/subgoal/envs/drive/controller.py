@@ -1,14 +1,14 @@
-"""Two fixed rules about the learned agent: how a journey ends, and how fast the robot may close on what it sees."""
+"""Two fixed rules about copilot's agent: how a journey ends, and how fast the robot may close on what it sees."""
 
 import numpy as np
 
 from subgoal.config.tasks import DriveSettings
 from subgoal.core.values import Observation
-from subgoal.envs.drive.robot import STILL, Drive, wrapped
+from subgoal.envs.drive.robot import Drive
+from subgoal.navigation.laser import sector_bearings
+from subgoal.navigation.shape import STILL, turn_through, wrapped
 from subgoal.policy.follower import Follower
 
-TURN_GAIN = 0.3
-"""Share of the heading's error that a step removes. Low enough to stay steady under a step of delay."""
 CLOSING = 0.4
 """The most that a step takes of the gap to an obstacle."""
 SPARE = 0.01
@@ -47,16 +47,6 @@ class DriveController:
         self.follower.reset(robots)
         self.status[robots] = "moving"
         self._docked[robots] = self._aligned[robots] = False
-
-
-def turn_through(settings: DriveSettings, angle: np.ndarray, period: float) -> np.ndarray:
-    """A turn rate from which the robot can stop within the angle."""
-    stoppable = np.minimum(np.sqrt(settings.turn_acceleration * abs(angle)), settings.turn_rate)
-    return np.clip(TURN_GAIN * angle / period, -stoppable, stoppable)
-
-
-def sector_bearings(sectors: int) -> np.ndarray:
-    return wrapped(np.arange(sectors) * 2 * np.pi / sectors)
 
 
 def safe_speeds(settings: DriveSettings, gaps: np.ndarray, period: float) -> tuple[np.ndarray, np.ndarray]:

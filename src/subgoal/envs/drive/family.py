@@ -9,9 +9,9 @@ import numpy as np
 from subgoal.config import Config
 from subgoal.config.changes import Changes
 from subgoal.config.tasks import DRIVE_RADIUS, Disturbances, DriveSettings
-from subgoal.core.values import Tasks
+from subgoal.core.values import Results, Tasks
 from subgoal.core.world import Simulator
-from subgoal.envs.drive.adapter import DriveAdapter
+from subgoal.envs.drive.adapter import DriveAdapter, PilotAdapter
 from subgoal.envs.drive.driver import drive_surroundings
 from subgoal.envs.drive.goal_env import DriveEnv
 from subgoal.envs.drive.robot import Drive
@@ -23,8 +23,10 @@ from subgoal.envs.maze.goal_env import MapEnv
 from subgoal.envs.maze.tasks import Split
 from subgoal.maps.build import Robot, cropped_map_of
 from subgoal.maps.occupancy import Map
+from subgoal.navigation.shape import Shape
 from subgoal.policy.policy import Policy
 
+NAVIGATOR = "navigator"
 DISC = Robot("disc", most_area=20_000, usual_spacing=0.2)
 SLOW_TO_TURN: Changes = {"subtask": {"patience": 40}}
 """A sub-task may begin with a half turn."""
@@ -37,11 +39,11 @@ class DriveEnvironment(MapEnvironment):
     def __init__(self, config: Config, stored: Map | None = None) -> None:
         robot = config.drive
         lengths = replace(config.maze, step=robot.speed * robot.period, tolerance=robot.tolerance, cells_per_radian=1.0)
-        radius = DRIVE_RADIUS if config.radius is None else config.radius
+        radius = Shape.of(robot, DRIVE_RADIUS).outer if config.radius is None else config.radius
         super().__init__(replace(config, maze=lengths, radius=radius), DISC, stored)
         self.drive = Drive(self.maze, robot)
         self.world = self.drive.world
-        self.adapter = DriveAdapter(self.drive)
+        self.adapter = (PilotAdapter if config.method == NAVIGATOR else DriveAdapter)(self.drive)
 
     @cached_property
     def simulator(self) -> Simulator:
@@ -62,6 +64,13 @@ class DriveEnvironment(MapEnvironment):
             "action": {"names": ["speed", "turn_rate"], "units": ["m/s", "rad/s"]},
         }
         return Exported(self.make(), drive_surroundings, manifest)
+
+    def summary(self, episodes: list[Episode], final: bool) -> Results:
+        figures = super().summary(episodes, final)
+        if episodes[0].vetoes is not None:
+            steps = sum(len(episode.states) - 1 for episode in episodes)
+            figures["vetoed_share"] = sum(episode.vetoes or 0 for episode in episodes) / max(steps, 1)
+        return figures
 
     def play(self, policy: Policy, tasks: Tasks, limits: np.ndarray, disturbances: Disturbances) -> list[Episode]:
         return self._trial(policy, tasks, limits, disturbances)
@@ -88,4 +97,5 @@ DRIVE = Family(
     ranges=lambda config: True,
     reused=("radius", "maze", "drive", "subtask"),
     steers=True,
+    method=NAVIGATOR,
 )

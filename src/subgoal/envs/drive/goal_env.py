@@ -4,8 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from subgoal.envs.drive.robot import STILL, Drive
+from subgoal.envs.drive.robot import Drive
 from subgoal.envs.maze.goal_env import MapEnv
+from subgoal.navigation.shape import STILL
 
 
 class DriveEnv(MapEnv):

@@ -13,19 +13,12 @@ from subgoal.config.tasks import DriveSettings
 from subgoal.core.space import AnyArray, namespace
 from subgoal.core.world import World
 from subgoal.maps.bodies import point
-from subgoal.maps.geometry import cast
+from subgoal.maps.geometry import cast, is_wall
 from subgoal.maps.maze import Maze
+from subgoal.navigation.shape import AIM, STILL, Shape, placed_at, wrapped
 
 RAYS = 72
 """Of the simulated laser, at least."""
-AIM = 0.6
-"""The robot stops within this share of the tolerance, which leaves the rest for an error in its pose."""
-STILL = 0.01
-"""A speed and a turn rate below this count as standing still."""
-
-
-def wrapped(angle: AnyArray) -> AnyArray:
-    return (angle + np.pi) % (2 * np.pi) - np.pi
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +36,10 @@ class Drive:
     def world(self) -> World:
         world = self.floor.world
         return replace(world, senses=3 + self.settings.sectors, tolerance=AIM * world.tolerance)
+
+    @cached_property
+    def shape(self) -> Shape:
+        return Shape.of(self.settings, self.maze.radius)
 
     @cached_property
     def limits(self) -> np.ndarray:
@@ -64,9 +61,22 @@ class Drive:
         place = state[:, :2] + travel * xp.sinc(turn / (2 * np.pi)) * xp.concatenate(
             [xp.cos(course), xp.sin(course)], 1
         )
-        contact = self.floor.touches(state[:, :2], place)
         moved = xp.concatenate([place, wrapped(state[:, 2:3] + turn), velocity], 1)
+        if self.settings.footprint:
+            contact = self._outline_touches(state[:, :3], xp.concatenate([place - state[:, :2], turn], 1))
+        else:
+            contact = self.floor.touches(state[:, :2], place)
         return xp.where(contact[:, None], state * (np.arange(5) < 3), moved), contact
+
+    def _outline_touches(self, pose: AnyArray, change: AnyArray) -> AnyArray:
+        """No point of the outline moves by more than half a cell between two looks."""
+        cell = self.maze.map.resolution
+        spacing = min(cell / 2, 0.025)
+        fastest = self.settings.speed + self.settings.turn_rate * self.shape.outer
+        shares = np.linspace(0, 1, 2 + int(fastest * self.settings.period / spacing), dtype=np.float32)[1:]
+        poses = pose[:, None] + shares[:, None] * change[:, None]
+        points = namespace(pose).floor(placed_at(poses[:, :, None], self.shape.outline(spacing)) / cell)
+        return is_wall(self.maze.map.blocked, points[..., 0], points[..., 1]).any((1, 2))
 
     def directions(self, state: AnyArray) -> tuple[AnyArray, AnyArray]:
         """Cosines and sines of the rays, by ray and robot. The first sector lies about the heading."""
@@ -78,11 +88,12 @@ class Drive:
 
     def scan(self, state: AnyArray, walls: np.ndarray) -> AnyArray:
         """The nearest reading in each sector, in metres."""
+        return self.by_sector(self.ranges(state, *self.directions(state), walls))
+
+    def ranges(self, places: AnyArray, cos: AnyArray, sin: AnyArray, walls: np.ndarray) -> AnyArray:
+        """By robot and ray."""
         cell = self.maze.map.resolution
-        x = state[:, 0] / cell
-        y = state[:, 1] / cell
-        limit = self.settings.max_range / cell
-        return self.by_sector(cell * cast(walls, x, y, *self.directions(state), limit))
+        return cell * cast(walls, places[:, 0] / cell, places[:, 1] / cell, cos, sin, self.settings.max_range / cell)
 
     def by_sector(self, readings: AnyArray) -> AnyArray:
         settings = self.settings

@@ -1,7 +1,8 @@
 """Tests the robot. Success is judged from its true state, whatever the policy is told or believes."""
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import jax
 import numpy as np
@@ -13,8 +14,13 @@ from subgoal.core.values import Tasks
 from subgoal.envs.drive.adapter import DriveAdapter
 from subgoal.envs.drive.robot import Drive
 from subgoal.envs.episodes import Episode
+from subgoal.navigation.fleet import Fleet
+from subgoal.navigation.laser import Scan
+from subgoal.navigation.pilot import Pilot
+from subgoal.navigation.shape import Shape, placed_at
 from subgoal.policy.policy import Policy
 
+BEAMS = 240
 HALF_BOX = 0.15
 DRIFT_SECONDS = 2.0
 """How long an error in the pose persists."""
@@ -44,9 +50,11 @@ class Boxes:
                     places = places[np.linalg.norm(places - places[0], axis=1) > 2 * room]
         return cls(centres)
 
-    def distance(self, places: np.ndarray) -> np.ndarray:
-        outside = np.maximum(abs(places[:, None] - self.centres) - HALF_BOX, 0)
-        return np.linalg.norm(outside, axis=-1).min(1, initial=np.inf)
+    def touched(self, shape: Shape, states: np.ndarray) -> np.ndarray:
+        polygon = len(shape.corners)
+        points = placed_at(states[:, None, :3], shape.outline(0.02) if polygon else np.zeros((1, 2)))
+        outside = np.maximum(abs(points[:, :, None] - self.centres[:, None]) - HALF_BOX, 0)
+        return np.linalg.norm(outside, axis=-1).min((1, 2), initial=np.inf) <= (0 if polygon else shape.outer)
 
     def cast(self, places: np.ndarray, cos: np.ndarray, sin: np.ndarray) -> np.ndarray:
         """Distances by robot and ray."""
@@ -64,6 +72,7 @@ class Trial:
         self.adapter = DriveAdapter(drive)
         self._move = jax.jit(drive.move)
         self._scan = jax.jit(lambda state: drive.scan(state, drive.maze.map.walls))
+        self._cast = jax.jit(lambda laser, cos, sin: drive.ranges(laser, cos, sin, drive.maze.map.walls))
 
     def __call__(self, policy: Policy, tasks: Tasks, limits: np.ndarray, disturbances: Disturbances) -> list[Episode]:
         drive = self.drive
@@ -76,32 +85,67 @@ class Trial:
         outcomes = np.full(count, "moving", object)
         steps = np.zeros(count, int)
         states = [tasks.start]
-        commands = deque(np.zeros((disturbances.delay, count, 2), np.float32))
+        commands = deque(
+            np.zeros((disturbances.delay + round(drive.settings.delay / drive.settings.period), count, 2), np.float32)
+        )
         kept = np.exp(-drive.settings.period / DRIFT_SECONDS)
         error = rng.standard_normal((count, 2))
         while (active := outcomes == "moving").any():
             error = kept * error + (1 - kept**2) ** 0.5 * rng.standard_normal((count, 2))
-            observed = self._observed(state, error * disturbances.pose_error / 2**0.5, boxes)
-            commands.append(controller.act(self.adapter.encode(observed, observed[:, :3], goal), active))
+            told = drive.maze.map.outward(state + np.pad(error * disturbances.pose_error / 2**0.5, ((0, 0), (0, 3))))
+            if isinstance(controller, Fleet):
+                commands.append(controller.each(active, partial(self._piloted, state, told, goal, boxes, rng)))
+            else:
+                observed = self._observed(state, told, boxes)
+                commands.append(controller.act(self.adapter.encode(observed, observed[:, :3], goal), active))
             outcomes[active & (steps >= limits)] = "timeout"
             given_up = active & np.isin(controller.status, ("no_route", "stuck"))
             outcomes[given_up] = controller.status[given_up]
             active = outcomes == "moving"
             noise = rng.standard_normal((count, 2), np.float32)
             moved, contact = map(np.asarray, self._move(state, commands.popleft(), noise))
-            contact = contact | (boxes.distance(moved[:, :2]) <= drive.maze.radius)
+            contact = contact | boxes.touched(drive.shape, moved)
             state = np.where(active[:, None], moved, state)
             outcomes[active & drive.arrived(state, tasks.goal)] = "arrived"
             outcomes[active & contact] = "contact"
             steps += active
             states.append(state[:, :3])
         paths = np.stack(states, 1)
-        return [Episode(*take(tasks, i), paths[i, : steps[i] + 1].copy(), outcomes[i]) for i in range(count)]
+        episodes = [Episode(*take(tasks, i), paths[i, : steps[i] + 1].copy(), outcomes[i]) for i in range(count)]
+        if isinstance(controller, Fleet):
+            return [
+                replace(episode, vetoes=pilot.vetoes)
+                for episode, pilot in zip(episodes, controller.pilots, strict=True)
+            ]
+        return episodes
 
-    def _observed(self, state: np.ndarray, error: np.ndarray, boxes: Boxes) -> np.ndarray:
+    def _piloted(
+        self,
+        state: np.ndarray,
+        told: np.ndarray,
+        goal: np.ndarray,
+        boxes: Boxes,
+        rng: np.random.Generator,
+        robot: int,
+        pilot: Pilot,
+    ) -> np.ndarray:
+        """The navigator gets a whole scan, from the laser's own mount."""
+        settings = self.drive.settings
+        width = settings.field_of_view / BEAMS
+        first = (width - settings.field_of_view) / 2
+        angles = state[robot, 2] + settings.laser[2] + np.float32(first + width * np.arange(BEAMS)[:, None])
+        rays = np.cos(angles), np.sin(angles)
+        laser = placed_at(state[[robot], :3], np.array(settings.laser[:2], np.float32))
+        ranges = np.minimum(self._cast(laser, *rays), Boxes(boxes.centres[[robot]]).cast(laser, *rays))[0]
+        ranges = np.where(
+            ranges < settings.max_range - 1e-4, ranges + settings.range_noise * rng.standard_normal(BEAMS), np.inf
+        )
+        scan = Scan(ranges, first, width, settings.min_range, settings.max_range)
+        return pilot.command(told[robot, :3], told[robot, 3:], scan, goal[robot], None, settings.laser)
+
+    def _observed(self, state: np.ndarray, told: np.ndarray, boxes: Boxes) -> np.ndarray:
         drive = self.drive
         ranges = np.asarray(self._scan(state))
         if boxes.centres.size:
             ranges = np.minimum(ranges, drive.by_sector(boxes.cast(state[:, :2], *drive.directions(state))))
-        told = drive.maze.map.outward(state + np.pad(error, ((0, 0), (0, 3))))
         return self.adapter.fenced(np.concatenate([told, ranges], 1))

@@ -67,8 +67,9 @@ class MapEnvironment(ABC):
         if settings.route_allowance:
             limit += f", or {settings.route_allowance:g} times those of the shortest route"
         _ = self.test_tasks
+        if self.config.method == Config.method:
+            report.notes.append(f"Landmarks: {settings.landmarks}  (--maze.landmarks)")
         report.notes += [
-            f"Landmarks: {settings.landmarks}  (--maze.landmarks)",
             f"Steps for a task: {limit}  (--maze.step-limit, --maze.route-allowance)",
             *notes(self.maze.map),
         ]

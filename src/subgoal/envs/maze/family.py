@@ -13,12 +13,12 @@ PAPER: Changes = {
     "maze": {"removed": 0.5, "rays": MazeSettings.rays},
     "agent": {"view": "located", "own_units": True, "clip_values": True, "contact_reward": -0.05, "temperature": 0.01},
 }
-WARY: Changes = {"agent": {"contact_reward": -0.2}}
-"""Most of a body's plans graze a wall somewhere, so its agent must keep clear by itself."""
+OF_A_BODY: Changes = {"agent": {"view": "local", "discount": 0.92, "contact_reward": -0.2}}
+"""A body seldom arrives by chance, and most of its plans graze a wall. So what it learns must serve everywhere."""
 
 
 def maze_family(robot: Robot, steps: int) -> Family:
-    paper = [PAPER] if robot.body == "point" else [PAPER, WARY]
+    paper = [PAPER] if robot.body == "point" else [PAPER, OF_A_BODY]
     return Family(
         create=lambda config, source, report: MazeEnvironment(config, robot).described(report),
         open=lambda config, records, source: MazeEnvironment(config, robot, records.map()),

@@ -17,7 +17,8 @@ class Clock:
         """Between calls."""
         self._stamp: float | None = None
         self._changed_at = 0.0
-        self._repeats = 0
+        self.repeats = 0
+        """Calls since the stamp last changed."""
         self._paced = False
         self._driven = 0.0
 
@@ -26,23 +27,28 @@ class Clock:
         if stamp is not None and not math.isfinite(stamp):
             raise InputError(f"the stamp must be a finite number of seconds, not {stamp}")
         if stamp is not None and stamp == self._stamp:
-            self._repeats += 1
+            self.repeats += 1
             return 0
         seconds = self.period
         if stamp is not None and self._stamp is not None and stamp > self._stamp:
             seconds = stamp - self._stamp
-            self.interval = min(seconds / (self._repeats + 1), LONGEST_GAP)
+            self.interval = min(seconds / (self.repeats + 1), LONGEST_GAP)
             self._paced = True
         self._stamp = stamp
         self._changed_at = time.monotonic()
-        self._repeats = 0
+        self.repeats = 0
         self.now += seconds
         periods, self._driven = divmod(self._driven + min(seconds, LONGEST_GAP) + 1e-6, self.period)
         return int(periods)
 
     @property
+    def present(self) -> float:
+        """Unlike `now`, it goes on while a timer hands on the same scan."""
+        return self.now + self.repeats * self.interval
+
+    @property
     def frozen_for(self) -> float:
         """Seconds for which the stamp has stayed the same, as when a timer hands on a dead laser's last scan."""
-        if not self._repeats:
+        if not self.repeats:
             return 0.0
-        return max(time.monotonic() - self._changed_at, self._repeats * self.interval if self._paced else 0)
+        return max(time.monotonic() - self._changed_at, self.repeats * self.interval if self._paced else 0)

@@ -1,0 +1,253 @@
+"""One robot's navigator: from a pose and a scan to a command. Poses and goals are in the user's frame."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from subgoal.core.plans import Plan, PlanStatus
+from subgoal.core.space import numbers
+from subgoal.errors import InputError
+from subgoal.navigation.dodging import dodge
+from subgoal.navigation.graph import Graph
+from subgoal.navigation.guide import Guide
+from subgoal.navigation.lag import Lag
+from subgoal.navigation.laser import Scan, read_scan
+from subgoal.navigation.memory import Memory
+from subgoal.navigation.routes import NO_MARKS, Course, find_route
+from subgoal.navigation.safety import HELD, Safety, braked
+from subgoal.navigation.shape import AIM, STILL, least_distances, length_of, turn_through, wrapped
+from subgoal.navigation.sight import mounted, sight_of
+from subgoal.navigation.steering import WATCHED, Steering
+from subgoal.navigation.watch import DriveStatus, Watch
+
+SECTORS = 24
+"""Of a scan, for telling whether it is usable."""
+POSE_LEEWAY = 0.22
+"""In metres. A pose that overlaps a wall by more says nothing of where the robot is."""
+STAND_OFF = 0.4
+"""From what bars the way, where the robot waits."""
+FIRST_WAIT = 20.0
+"""Seconds after which a blocked robot doubts what it can no longer see. Each wait is twice the one before."""
+STALE = 60.0
+"""Seconds after which a mark that is out of sight no longer counts for a new goal."""
+MOST_STALLS = 6
+BACKING = 0.25
+"""In m/s, and after a stall for a second."""
+MOST_BACKING = 0.35
+"""In metres, from a mover."""
+NO_MOVERS = np.tile([1e6, 1e6, 0, 0, 0], (WATCHED, 1))
+
+
+def goal_of(values: ArrayLike, name: str = "goal") -> np.ndarray:
+    if np.size(np.array(values, object)) not in (2, 3):
+        raise InputError(f"the {name} must be x y heading, or x y, not {values!r}")
+    return numbers(name, values, np.size(np.array(values, object)))
+
+
+def plan_on(graph: Graph, steering: Steering, start: np.ndarray, goal: np.ndarray) -> Plan:
+    """On the map alone, between inner positions. A plan has one layer, and its cost is in periods."""
+    chart, settings = graph.chart, steering.settings
+
+    def failed(status: PlanStatus) -> Plan:
+        return Plan(status, NO_MARKS, np.zeros(0, int), np.inf)
+
+    first, last = chart.fitting(start, chart.pitch), chart.fitting(goal, settings.tolerance * AIM / 2)
+    if first is None or not chart.clear(start[None]):
+        return failed("start_in_wall")
+    if last is None:
+        return failed("goal_in_wall")
+    if (found := find_route(graph, NO_MARKS, first, last)) is None:
+        return failed("no_route")
+    corners = np.concatenate([[start], found.corners[1:]])
+    ways = np.diff(corners, axis=0)
+    bends = abs(ways[:-1, 0] * ways[1:, 1] - ways[:-1, 1] * ways[1:, 0]) > 1e-9
+    corners = corners[np.concatenate([[True], bends | (length_of(ways[:-1]) < 1e-5), [True]])]
+    clear = chart.clear(Course.through(corners, chart.pitch / 2, 0).points)
+    depths = np.pad(np.ones(len(corners) - 2, int), 1)
+    return Plan("ok" if clear else "crosses_wall", corners, depths, found.cost / (settings.speed * settings.period))
+
+
+class Pilot:
+    def __init__(self, steering: Steering, agent: Callable[[np.ndarray], np.ndarray], graph: Graph) -> None:
+        self.steering = steering
+        self.agent = agent
+        self.graph = graph
+        self._watch = Watch(steering.settings, SECTORS)
+        self.reset()
+
+    def reset(self) -> None:
+        """Forgets the route and all that it has seen."""
+        self.status: DriveStatus = "moving"
+        self.commands = 0
+        """Those that the agent has given."""
+        self.vetoes = 0
+        """Those of them that the safety check changed."""
+        self.memory = Memory(self.graph.chart)
+        self.guide = Guide(self.steering, self.graph)
+        self.lag = Lag(self.steering.settings.delay, self.steering.limits)
+        self._watch.reset()
+        self._sighted = False
+        self._blocked_at = 0.0
+        self._begin(np.full(2, np.inf))
+
+    def command(
+        self, pose: ArrayLike, velocity: ArrayLike, scan: Scan, goal: ArrayLike, stamp: float | None, mount: ArrayLike
+    ) -> np.ndarray:
+        """A speed and a turn rate. `mount` is the pose on the robot that the scan was taken from."""
+        own = self.graph.chart.map
+        inner = own.inward(numbers("pose", pose, 3))
+        measured = numbers("velocity", velocity, 2)
+        target = own.inward(goal_of(goal))
+        self._mount = np.array(mount, float)
+        scan = mounted(scan.checked(), self._mount, self.steering.shape, self.steering.settings.range_noise)
+        clock = self._watch.clock
+        clock.advance(stamp)
+        self.lag.note(measured, clock.present)
+        self.status, command = self._decide(inner, measured, scan, target)
+        command = command if self.status == "moving" else np.zeros(2)
+        self.lag.send(command, clock.present + clock.interval)
+        return command + 0.0
+
+    def act(self, observed: ArrayLike, goal: ArrayLike) -> np.ndarray:
+        """For the Gymnasium environment, which has the nearest reading in each sector about the robot's centre."""
+        settings = self.steering.settings
+        observed = numbers("observation", observed, 5 + settings.sectors)
+        scan = Scan(observed[5:], 0.0, 2 * np.pi / settings.sectors, 0.0, settings.max_range)
+        return self.command(observed[:3], observed[3:5], scan, goal, None, np.zeros(3)).astype(np.float32)
+
+    def _decide(
+        self, pose: np.ndarray, velocity: np.ndarray, scan: Scan, goal: np.ndarray
+    ) -> tuple[DriveStatus, np.ndarray]:
+        chart, settings, clock = self.graph.chart, self.steering.settings, self._watch.clock
+        stop = np.zeros(2)
+        read = read_scan(scan, SECTORS, 0)
+        view = self._watch.usable(read, pose)
+        if not (chart.map.covers(pose) and chart.map.covers(goal)):
+            return "off_map", stop
+        if (start := chart.fitting(pose[:2], POSE_LEEWAY - chart.pitch)) is None:
+            return "start_in_wall", stop
+        if (end := chart.fitting(goal[:2], settings.tolerance * AIM / 2)) is None:
+            return "goal_in_wall", stop
+        if view is None:
+            return "no_scan", stop
+        if view is read and not (clock.repeats and self._sighted):
+            self.memory.see(sight_of(scan, self._mount, settings.max_range, pose, clock.now))
+            self._sighted = True
+        if not self._sighted:
+            return "no_scan", stop
+        if length_of(goal[:2] - self._goal) > settings.tolerance / 100:
+            self._begin(goal[:2])
+            self.guide.restart(end)
+            self.memory.forget(clock.now - STALE)
+        pose = self.lag.ahead(pose, clock.present)
+        points = self.memory.near(pose[:2], self._reach)
+        safety = Safety(self.steering, self.memory, pose, points, clock.now, clock.interval)
+        if (turn := self._watch.hindrance(view, pose[2])) is not None:
+            return ("moving", self._checked(safety, self._towards([0, turn]))) if turn else ("blocked", stop)
+        slow = abs(self.lag.last[0]) < 0.1 * settings.speed
+        self._docked = length_of(goal[:2] - pose[:2]) <= (0.9 if self._docked or slow else AIM) * settings.tolerance
+        if self._stalls >= MOST_STALLS:
+            return self._halt("stuck")
+        if self._docked:
+            return self._dock(safety, velocity, wrapped(goal[2:] - pose[2]).sum())
+        return self._travel(safety, start)
+
+    def _begin(self, goal: np.ndarray) -> None:
+        self._goal = goal
+        self._docked: bool = False
+        self._aligned = False
+        self._stalls: int = 0
+        self._backed = 0.0
+        self._wait = FIRST_WAIT
+        self._stalled_at = np.full(2, np.inf)
+        self._backing_until = -np.inf
+        self._headway = np.full(2, np.inf), 0.0
+        """The place and the time at which it last made any."""
+
+    def _travel(self, safety: Safety, start: np.ndarray) -> tuple[DriveStatus, np.ndarray]:
+        steering, guide = self.steering, self.guide
+        pose, now = safety.pose, safety.now
+        movers = self.memory.movers.at(self._watch.clock.present + self.lag.delay)
+        if (course := guide.follow(pose, start, self.memory.marks, now)) is None:
+            return self._halt("no_route")
+        open_for = guide.open_for - guide.along - STAND_OFF
+        if open_for < steering.stride:
+            return self._wait_for_a_way(pose, now)
+        if (length_of(movers[:, :2] - pose[:2]) < steering.far + 1).any():
+            self._headway = pose[:2], now
+        if self._stalled(pose, now):
+            guide.give_up_here(self.memory.marks)
+            self._backing_until = now + 1 if len(steering.shape.corners) else now  # a disc can always turn
+        if now < self._backing_until:
+            return "moving", self._checked(safety, self._towards([-min(BACKING, steering.settings.speed), 0]))
+        last = self.lag.last
+        waypoints = course.at(guide.along + steering.ahead)
+        told = np.concatenate([movers, NO_MOVERS])
+        view = steering.view(pose, last, waypoints, told, lambda places: least_distances(places, safety.points))
+        wish = steering.wish(self.agent(view)).clip([0, -1], 1) * min(1.5 * steering.tick / safety.interval, 1)
+        fastest = min(
+            steering.fastest(pose, guide.goal, steering.left(course, guide.along, pose[:2])), steering.braking(open_for)
+        )
+        command = last + steering.change(last, wish, fastest) * min(safety.interval / steering.tick, 1)
+        self._backed = max(self._backed - last[0] * safety.interval, 0)
+        backing = np.array([min(BACKING, steering.settings.speed), max(MOST_BACKING - self._backed, 0)])
+        escape = dodge(safety, movers, command, last, backing) if len(movers) else None
+        checked = self._checked(safety, command if escape is None else self._towards(escape))
+        self.commands += 1
+        self.vetoes += checked is not command
+        return "moving", checked
+
+    def _dock(self, safety: Safety, velocity: np.ndarray, error: float) -> tuple[DriveStatus, np.ndarray]:
+        """Stops, and turns to the goal's heading. It leaves a stage at a wider bound than it entered it."""
+        settings = self.steering.settings
+        self._aligned = abs(error) <= (0.9 if self._aligned else 0.5) * settings.heading_tolerance
+        if self._aligned:
+            self._headway = safety.pose[:2], safety.now
+            return self._halt("arrived" if (abs(velocity) < 5 * STILL).all() else "moving")
+        self._stalled(safety.pose, safety.now)
+        turn = turn_through(settings, error, max(safety.interval, self.steering.tick))
+        return "moving", self._checked(safety, self._towards(np.append(0, turn)))
+
+    def _wait_for_a_way(self, pose: np.ndarray, now: float) -> tuple[DriveStatus, np.ndarray]:
+        if self.status != "blocked":
+            self._blocked_at = now
+        elif now - self._blocked_at > self._wait:
+            self.memory.forget(self._blocked_at)
+            self._blocked_at = now
+            self._wait *= 2
+        self._headway = pose[:2], now
+        return self._halt("blocked")
+
+    def _stalled(self, pose: np.ndarray, now: float) -> bool:
+        """Counts the times in a row that it has stayed about one place for longer than a half turn needs."""
+        settings = self.steering.settings
+        about = max(self.steering.shape.outer, 1.2 * BACKING)
+        place, since = self._headway
+        if length_of(pose[:2] - place) > about:
+            self._headway = pose[:2], now
+        elif now - since > 1.5 + 1.2 * np.pi / settings.turn_rate + 2 * about / settings.speed:
+            self._stalls = 1 + self._stalls * (length_of(pose[:2] - self._stalled_at) < 4 * about)
+            self._stalled_at = pose[:2]
+            self._headway = pose[:2], now
+            return True
+        return False
+
+    def _halt(self, status: DriveStatus) -> tuple[DriveStatus, np.ndarray]:
+        """It brakes within its limits before it says why."""
+        command = braked(self.lag.last, self.steering.accelerations * self._watch.clock.interval)
+        return "moving" if command.any() else status, command
+
+    def _towards(self, velocity: ArrayLike) -> np.ndarray:
+        most = self.steering.accelerations * self._watch.clock.interval
+        return np.clip(velocity, self.lag.last - most, self.lag.last + most)
+
+    def _checked(self, safety: Safety, command: np.ndarray) -> np.ndarray:
+        return command if safety.allows(command[None])[0] else safety.instead(command, self.lag.last)
+
+    @property
+    def _reach(self) -> float:
+        """As far as the agent feels, and as a stop may take."""
+        steering = self.steering
+        stop = steering.limits[0] * steering.stopping(steering.limits, HELD * self._watch.clock.interval)
+        return float(max(steering.ahead[-1] + steering.felt, stop + steering.shape.outer + 0.2))

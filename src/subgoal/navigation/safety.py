@@ -1,0 +1,90 @@
+"""The check on every command: the robot must be able to stop, touching nothing, in what it has seen to be free."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from subgoal.navigation.memory import Memory
+from subgoal.navigation.shape import driven, length_of, placed_at, seen_from
+from subgoal.navigation.steering import Steering
+
+HELD = 1.5
+"""Intervals for which a command is taken to hold before the robot brakes."""
+LOOK_EVERY = 0.08
+"""Metres along the way to a stop."""
+SLOWER = np.linspace(1, 0, 6)
+ASIDE = np.array([0, -0.15, 0.15, -0.4, 0.4, -1, 1])
+"""The speeds and turn rates that are tried in place of a vetoed command, as shares of what can be reached."""
+
+
+@dataclass(frozen=True, eq=False)
+class Safety:
+    """For one moment."""
+
+    steering: Steering
+    memory: Memory
+    pose: np.ndarray
+    points: np.ndarray
+    now: float
+    interval: float
+
+    def allows(self, commands: np.ndarray) -> np.ndarray:
+        """A robot that is within the margin already may go on, if it gets no nearer."""
+        shape = self.steering.shape
+        seconds = self.steering.stopping(commands, HELD * max(self.interval, self.steering.settings.period))
+        travel = (abs(commands) @ [1, shape.outer if len(shape.corners) else 0] * seconds).max()
+        shares = np.linspace(0, 1, min(3 + int(travel / LOOK_EVERY), 30))[1:]
+        poses = driven(self.pose, commands[:, None], seconds[:, None] * shares)
+        margins = self.steering.margin(commands[:, 0])
+        points = self.points[length_of(self.points - self.pose[:2]) <= shape.outer + travel + margins.max()]
+        present = shape.gap(seen_from(self.pose, points))
+        points = points[present <= travel + margins.max()]
+        gaps = shape.gap(seen_from(poses[:, :, None], points)).min((1, 2), initial=np.inf)
+        allowed = gaps >= np.minimum(margins, present.min(initial=np.inf) - 1e-9)
+        if (moving := allowed & (commands[:, 0] != 0)).any():
+            allowed[moving] = self._in_sight(poses[moving], commands[moving, 0] > 0)
+        return allowed
+
+    def instead(self, command: np.ndarray, last: np.ndarray) -> np.ndarray:
+        """The nearest command that it allows. With none, the robot brakes along the arc that was last allowed."""
+        limits = self.steering.limits
+        most = self.steering.accelerations * self.interval
+        slowest = np.clip(0, last[0] - most[0], last[0] + most[0])
+        turns = np.append(command[1] + ASIDE * most[1], 0).clip(last[1] - most[1], last[1] + most[1])
+        others = np.stack(np.meshgrid(slowest + SLOWER * (command[0] - slowest), turns.clip(-limits[1], limits[1])), -1)
+        others = others.reshape(-1, 2)
+        others = others[(((others - command) / limits) ** 2).sum(1).round(12).argsort(kind="stable")]
+        if not slowest:  # standing still is always allowed, but would leave the agent where it is for ever
+            others = others[(others[:, 0] != 0) | (command[0] == 0)]
+        for some in np.array_split(others, 4):
+            if len(some) and (allowed := self.allows(some)).any():
+                return some[allowed.argmax()]
+        if not slowest and command[0] > 0:
+            away = np.array([0, np.clip(self._turn_away(), last[1] - most[1], last[1] + most[1])])
+            if self.allows(away[None])[0]:
+                return away
+        return braked(last, most)
+
+    def _turn_away(self) -> float:
+        """From the nearest thing ahead."""
+        points = seen_from(self.pose, self.points)
+        points = points[points[:, 0] > 0]
+        side = points[self.steering.shape.gap(points).argmin(), 1] if len(points) else 0
+        return -0.4 * float(np.copysign(self.steering.limits[1], side))
+
+    def _in_sight(self, poses: np.ndarray, forwards: np.ndarray) -> np.ndarray:
+        """Whether the leading end of the robot stays in space that has been seen free."""
+        shape = self.steering.shape
+        rear, front = shape.ends
+        edge = np.array([[0.7, -0.6], [1, 0], [0.7, 0.6]]) * [1, shape.half_width]
+        edges = edge * np.where(forwards[:, None], [front, 1], [rear, 1])[:, None, None]
+        places = placed_at(poses[:, :, None], edges)
+        free = self.memory.seen_free(places, self.now)
+        if not free.all():
+            free |= shape.gap(seen_from(self.pose, places)) < -1e-9
+        return np.asarray(free.all((1, 2)))
+
+
+def braked(command: np.ndarray, most: np.ndarray) -> np.ndarray:
+    """Slower by as much as can be, on the same arc."""
+    return command * max(1 - (most / np.maximum(abs(command), 1e-9)).min(), 0)

@@ -1,0 +1,66 @@
+"""A scan laid on the map: where it hit something, and what it shows to be free."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from subgoal.navigation.laser import ROUNDING, Scan
+from subgoal.navigation.shape import Shape, length_of, placed_at, wrapped
+
+WIDEST_HOLE = np.radians(20)
+"""Between two beams that say something, the widest angle that they speak for."""
+COARSEST = 0.35
+"""In metres between beams. Further off, a scan neither marks nor clears."""
+FURTHEST = 8.0
+UNSURE = 0.15
+"""At the end of the laser's range, how much a beam with no return does not vouch for."""
+
+
+class Sight(NamedTuple):
+    time: float
+    laser: np.ndarray  # its pose
+    bearings: np.ndarray  # in order, of the beams that say something
+    free: np.ndarray  # from each beam to the next, how far
+    hits: np.ndarray  # in the beams' order
+    sharp: float  # how far off it can place a thing
+
+    def slack(self, places: np.ndarray) -> np.ndarray:
+        """How far beyond each place the scan shows free space. Negative for one that is hidden or out of view."""
+        offset = places - self.laser[:2]
+        bearing = wrapped(np.arctan2(offset[..., 1], offset[..., 0]) - self.laser[2])
+        return self.free[self.bearings.searchsorted(bearing) - 1] - length_of(offset)
+
+
+def beams_of(scan: Scan) -> np.ndarray:
+    return scan.angle_min + scan.angle_increment * np.arange(np.size(scan.ranges))
+
+
+def mounted(scan: Scan, mount: np.ndarray, shape: Shape, noise: float) -> Scan:
+    """With its angles from the robot's heading, and −inf for a reading within the robot."""
+    scan = scan._replace(angle_min=scan.angle_min + mount[2])
+    ranges = np.array(scan.ranges)
+    near = np.flatnonzero(scan.measures(ranges) & (ranges < shape.outer + length_of(mount)))
+    if len(near):
+        angles = beams_of(scan)[near]
+        points = mount[:2] + ranges[near, None] * np.stack([np.cos(angles), np.sin(angles)], -1)
+        ranges[near[shape.gap(points) < -0.01 - 3 * noise]] = -np.inf
+    return scan._replace(ranges=ranges)
+
+
+def sight_of(scan: Scan, mount: np.ndarray, usual_range: float, pose: np.ndarray, time: float) -> Sight:
+    """Of a mounted scan. A reading at the limit is no return, as many lasers give it."""
+    ranges = np.asarray(scan.ranges)
+    measured = scan.measures(ranges)
+    limit = scan.range_max if np.isfinite(scan.range_max) else usual_range
+    hit = measured & (abs(ranges - limit) > 10 * ROUNDING)
+    bearings = wrapped(beams_of(scan))
+    telling = np.flatnonzero(measured | np.isposinf(ranges))
+    telling = telling[bearings[telling].argsort(kind="stable")]
+    reach = np.where(hit, ranges, limit - UNSURE)[telling]
+    holes = np.diff(bearings[telling], append=bearings[telling[:1]] + 2 * np.pi)
+    width = abs(scan.angle_increment)
+    free = np.where(holes <= max(WIDEST_HOLE, 1.5 * width), np.minimum(reach, np.roll(reach, -1)), -np.inf)
+    laser = np.append(placed_at(pose, mount[:2]), pose[2])
+    angles = bearings[hit] + pose[2]
+    hits = laser[:2] + ranges[hit, None] * np.stack([np.cos(angles), np.sin(angles)], -1)
+    return Sight(time, laser, bearings[telling], free, hits, min(COARSEST / max(width, 1e-9), FURTHEST))
