@@ -3,6 +3,7 @@
 import numpy as np
 
 from subgoal.navigation.graph import Graph
+from subgoal.navigation.memory import thinned_points
 from subgoal.navigation.routes import NO_MARKS, Course, find_route, room_among
 from subgoal.navigation.shape import length_of, seen_from
 from subgoal.navigation.steering import Steering
@@ -10,7 +11,9 @@ from subgoal.navigation.steering import Steering
 DEARER = 0.25
 """In metres at full speed, a rise in the route's cost that is worth a search, and what a new route must save."""
 LOOK_AGAIN = 1.0
-"""Seconds between searches while marks come and go."""
+"""Seconds between looks for marks that have gone."""
+GONE = 0.15
+"""In metres, how far a mark's place must be from anything for it to count as gone."""
 WATCHED_METRES = 9.0
 """Of the route, beyond which no scan can have changed it."""
 
@@ -30,7 +33,7 @@ class Guide:
         self._tolls = NO_MARKS
         self._marks = NO_MARKS
         self._prices = np.zeros(0)
-        self._planned_at = -np.inf
+        self._looked_at = -np.inf
         self._planned_from = np.full(2, np.inf)
 
     def follow(self, pose: np.ndarray, start: np.ndarray, marks: np.ndarray, now: float) -> Course | None:
@@ -43,7 +46,7 @@ class Guide:
         if length_of(self.course.at(np.array(self.along)) - pose[:2]) > 0.6 * self.steering.far:
             self.course = None
             self._plan(pose, start, marks, now)
-        elif not np.array_equal(marks, self._marks) and (now - self._planned_at >= LOOK_AGAIN or self._dearer(marks)):
+        elif not np.array_equal(marks, self._marks) and (self._dearer(marks) or self._opened(marks, now)):
             self._plan(pose, start, marks, now)
         return self.course
 
@@ -55,6 +58,14 @@ class Guide:
         self.course = None
         self._planned_from = np.full(2, np.inf)
 
+    def _opened(self, marks: np.ndarray, now: float) -> bool:
+        """Whether something has gone since the last search."""
+        if now - self._looked_at < LOOK_AGAIN:
+            return False
+        self._looked_at = now
+        then = self._marks[thinned_points(self._marks, GONE)]
+        return bool((room_among(self._graph, marks, then) > GONE).any())
+
     def _dearer(self, marks: np.ndarray) -> bool:
         assert self.course
         first = int(self.along / self.course.spacing)
@@ -63,7 +74,7 @@ class Guide:
         return bool(rises.clip(0).sum() * self.course.spacing > 2 * DEARER)
 
     def _plan(self, pose: np.ndarray, start: np.ndarray, marks: np.ndarray, now: float) -> None:
-        self._planned_at = now
+        self._looked_at = now
         self._planned_from = start
         self._marks = marks
         if self._graph is self._mapped and (len(marks) or len(self._tolls)):

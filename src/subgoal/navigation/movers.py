@@ -74,7 +74,7 @@ class Movers:
             return False
         radius = max(radius, 0.08)
         outwards = middle - sight.laser[:2]
-        place = middle + 0.7 * radius * outwards / length_of(outwards)  # the laser sees only its near side
+        place = middle + 0.85 * radius * outwards / length_of(outwards)  # the laser sees only its near side
         misses = length_of(expected - place)
         if not (misses < LEAP_OF_A_TRACK).any():
             if intrudes:
