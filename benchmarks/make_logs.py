@@ -1,5 +1,6 @@
 """Makes OGBench's data for its point mazes again, by the published recipe and at the published size."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
@@ -37,7 +38,11 @@ class Cells:
         return way / (np.linalg.norm(way) + 1e-6)
 
 
-def episode(cells: Cells, stitch: bool, rows: int, rng: np.random.Generator) -> tuple[list, list]:
+def point(seen: np.ndarray, heading: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    return heading + rng.normal(0, NOISE, 2)
+
+
+def episode(cells: Cells, act: Callable, stitch: bool, rows: int, rng: np.random.Generator) -> tuple[list, list]:
     """A navigating robot gets a new goal whenever it arrives. A stitching one has one goal, four cells away."""
     maze = cells.maze
     start = rng.integers(len(cells.cells))
@@ -46,9 +51,9 @@ def episode(cells: Cells, stitch: bool, rows: int, rng: np.random.Generator) -> 
     task = {"init_ij": tuple(cells.cells[start]), "goal_ij": tuple(cells.cells[goal])}
     seen, _ = maze.reset(seed=int(rng.integers(2**31)), options={"task_info": task})
     observations, actions = [], []
-    for noise in rng.normal(0, NOISE, (rows, 2)):
+    for _ in range(rows):
         observations.append(seen)
-        actions.append((cells.heading(goal) + noise).clip(-1, 1))
+        actions.append(act(seen, cells.heading(goal), rng).clip(-1, 1))
         seen, _, _, _, info = maze.step(actions[-1])
         if info["success"] and not stitch:
             goal = rng.choice(cells.corners)
@@ -62,12 +67,16 @@ def make(maze: str, kind: Literal["navigate", "stitch"], /, out: Path = Path("ru
     if path.exists():
         return path
     episodes, rows = (5000, 201) if kind == "stitch" else (500, 2001) if maze == "giant" else (1000, 1001)
+    return write(path, f"pointmaze-{maze}-v0", point, kind == "stitch", round(share * episodes), rows)
+
+
+def write(path: Path, task: str, act: Callable, stitch: bool, episodes: int, rows: int) -> Path:
     np.random.seed(0)  # noqa: NPY002  # its resets and teleporters draw from the global generator
-    cells = Cells(gymnasium.make(f"pointmaze-{maze}-v0").unwrapped)
+    cells = Cells(gymnasium.make(task).unwrapped)
     rng = np.random.default_rng(0)
-    parts = [np.float32(episode(cells, kind == "stitch", rows, rng)) for _ in range(round(share * episodes))]
-    observations, actions = np.concatenate(parts, 1)
-    out.mkdir(parents=True, exist_ok=True)
+    parts = [[*map(np.float32, episode(cells, act, stitch, rows, rng))] for _ in range(episodes)]
+    observations, actions = map(np.concatenate, zip(*parts, strict=True))
+    path.parent.mkdir(parents=True, exist_ok=True)
     terminals = np.arange(len(actions)) % rows == rows - 1
     np.savez(path, observations=observations, actions=actions, terminals=terminals)
     return path

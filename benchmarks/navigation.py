@@ -21,12 +21,12 @@ from office import SCENARIOS, Office, episode
 DRIVERS = "ours", "pursuit", "mppi"
 CLASSICAL = {"pursuit": PurePursuit, "mppi": MPPI}
 TUNINGS = {
-    ("pursuit", 0.26): Tuning(),
-    ("mppi", 0.26): Tuning(),
-    ("pursuit", 1.0): Tuning(),
-    ("mppi", 1.0): Tuning(),
-    ("pursuit", 2.0): Tuning(),
-    ("mppi", 2.0): Tuning(),
+    ("pursuit", 0.26): Tuning(lookahead=0.8, wary=0.08, tightest=0.3, decay=6, margin=0.06),
+    ("mppi", 0.26): Tuning(horizon=4, spread=0.2, repulsion=2, inflation=2),
+    ("pursuit", 1.0): Tuning(lookahead=0.8, wary=0.08, tightest=0.4),
+    ("mppi", 1.0): Tuning(horizon=2, spread=0.2, repulsion=5, alignment=2, margin=0.04),
+    ("pursuit", 2.0): Tuning(lookahead=0.4, lookahead_seconds=0.5, wary=0.2, tightest=0.9, inflation=6),
+    ("mppi", 2.0): Tuning(horizon=1.5, spread=0.2, repulsion=5, alignment=2, margin=0.04),
 }
 """By top speed. They were chosen on the office of seed 100, and on the BARN worlds that are not reported."""
 

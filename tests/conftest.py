@@ -137,6 +137,18 @@ def exported(shared, driven):
 
 
 @pytest.fixture(scope="session")
+def navigated(shared, office):
+    """A navigator that has really learned to drive, and is tested in the office."""
+    small = {"steps": 240_000, "round_steps": 80_000, "evaluations": 1, "maze": {"test_tasks": 10}}
+    return shared("navigator", lambda out: subgoal.train("maze-drive", out=out, **office, **small))
+
+
+@pytest.fixture(scope="session")
+def navigator(shared, navigated):
+    return shared("navigator-export", lambda out: subgoal.export(navigated, out))
+
+
+@pytest.fixture(scope="session")
 def smoke(shared, hook_map):
     """The arguments of a tiny run, and a folder that holds it unbroken."""
     arguments = {"task": "maze-point", "preset": "smoke", "map": hook_map, "maze": {"step_limit": 40}}

@@ -27,7 +27,7 @@ HUMBLE = Path(__file__).parents[3] / ".venv/humble/bin/python"
 """Python 3.10 with NumPy 1 and onnxruntime. `make test` makes it if the machine has that Python."""
 ALONE = """
 import runpy, sys
-sys.modules.update(dict.fromkeys(["subgoal", "jax", "scipy", "gymnasium", "pydantic", "onnx"]))
+sys.modules.update(dict.fromkeys(["subgoal", "jax", "scipy", "gymnasium", "pydantic", "onnx", "yaml", "PIL"]))
 runpy.run_path(sys.argv.pop(), run_name="__main__")
 """
 SMALL = {"maze": {"step_limit": 30, "test_tasks": 2}}
@@ -44,7 +44,9 @@ def replays(folder):
     return all(subprocess.run([python, "-I", "-c", ALONE, folder / "runner.py"]).returncode == 0 for python in pythons)
 
 
-def test_the_runner_replays_a_drive_with_numpy_and_onnxruntime_alone(exported):
+@pytest.mark.parametrize("kind", ["exported", "navigator"])
+def test_the_runner_replays_a_drive_with_numpy_and_onnxruntime_alone(kind, request):
+    exported = request.getfixturevalue(kind)
     assert replays(exported)
     manifest = json.loads((exported / "manifest.json").read_text())
     assert (manifest["period"], manifest["limits"]["speed"], manifest["frame"]["y_axis"]) == (0.2, 0.26, "up")
@@ -106,7 +108,7 @@ def test_an_export_replaces_nothing(trained, exported):
         subgoal.export(trained, exported)
 
 
-@pytest.mark.parametrize("family", [maze_surroundings, drive_surroundings, gym_surroundings, ant_surroundings])
+@pytest.mark.parametrize("family", [maze_surroundings, drive_surroundings, gym_surroundings, ant_surroundings, None])
 def test_the_runner_lacks_no_name_and_suits_an_old_python(tmp_path, family):
     (tmp_path / "runner.py").write_text(bundle(family))
     check = "ruff check --isolated --no-cache --target-version py310 --select F821 --ignore-noqa runner.py"

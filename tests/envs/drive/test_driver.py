@@ -1,4 +1,4 @@
-"""The exported runner with a real laser's faults. It drives in the office."""
+"""Both exported runners with a real laser's faults. They drive in the office."""
 
 import runpy
 
@@ -11,9 +11,9 @@ ANGLES = np.radians(np.arange(-180, 180))
 CLEAR = np.full(360, 1.0)
 
 
-@pytest.fixture
-def runner(exported):
-    return runpy.run_path(str(exported / "runner.py"))["Runner"]()
+@pytest.fixture(params=["exported", "navigator"])
+def runner(request):
+    return runpy.run_path(str(request.getfixturevalue(request.param) / "runner.py"))["Runner"]()
 
 
 @pytest.fixture(scope="module")

@@ -94,7 +94,13 @@ def test_an_agent_that_does_not_fit_is_refused_before_anything_is_written(driven
 def test_a_resumed_run_ends_like_an_unbroken_one(office, tmp_path):
     for name, on_metrics in [("whole", None), ("broken", lambda _: True)]:
         subgoal.train(
-            "maze-drive", preset="smoke", out=tmp_path / name, on_metrics=on_metrics, maze={"step_limit": 5}, **office
+            "maze-drive",
+            method="copilot",
+            preset="smoke",
+            out=tmp_path / name,
+            on_metrics=on_metrics,
+            maze={"step_limit": 5},
+            **office,
         )
     subgoal.resume(tmp_path / "broken")
     whole, broken = (Run.open(tmp_path / name).weights().actor.weights for name in ("whole", "broken"))
