@@ -6,7 +6,7 @@ OLD_PYTHON ?= $(firstword $(wildcard $(HOME)/.pyenv/versions/3.10*/bin/python /u
 .PHONY: demo test
 
 demo: .venv/.demo
-	$(BIN)/subgoal train maze-point --steps 50000
+	$(BIN)/subgoal train maze-point --steps 50000 --extras
 
 test: .venv/.test $(if $(OLD_PYTHON),.venv/.humble)
 	$(BIN)/ruff check .

@@ -66,7 +66,7 @@ def train(row: Row, seed: int, root: Path, cores: SimpleQueue[int]) -> None:
         "subgoal",
         *shlex.split(again if folder.exists() else fresh),
     ]
-    process = subprocess.Popen([*command, folder], stdout=subprocess.DEVNULL, cwd=Path(__file__).parent)
+    process = subprocess.Popen([*command, folder, "--extras"], stdout=subprocess.DEVNULL, cwd=Path(__file__).parent)
     _, status, usage = os.wait4(process.pid, 0)
     cores.put(core)
     if status:

@@ -13,13 +13,11 @@ from PIL import Image
 import subgoal
 from subgoal.envs.registry import FAMILIES
 from subgoal.maps.occupancy import Map
-from subgoal.runs import pictures
 from subgoal.runs.configure import configure
 
 os.environ["XDG_CACHE_HOME"] = str(Path(__file__).parents[1] / ".pytest_cache")  # for compiled code, not the user's own
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
-DRAW = pictures.draw
 
 # A corridor that bends round a wall, and a sealed room at the bottom right. Not square, so x and y cannot be swapped.
 HOOK = """\
@@ -31,22 +29,14 @@ HOOK = """\
 """
 
 
-@pytest.fixture(autouse=True)
-def pictures_only_where_wanted(request, monkeypatch):
-    """Drawing takes longer than a smoke run's training."""
-    if not request.node.get_closest_marker("pictures"):
-        monkeypatch.setattr(pictures, "draw", lambda run: [])
-
-
 @pytest.fixture(scope="session")
 def shared(tmp_path_factory):
     """Makes something once for all of pytest's workers. Tests must not change it."""
     root = tmp_path_factory.getbasetemp()
     root = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root
 
-    def made(name, make, drawn=False):
-        with FileLock(root / f"{name}.lock"), pytest.MonkeyPatch.context() as patch:
-            patch.setattr(pictures, "draw", DRAW if drawn else lambda run: [])
+    def made(name, make):
+        with FileLock(root / f"{name}.lock"):
             if not (root / name).exists():
                 make(root / name)
         return root / name
@@ -152,7 +142,7 @@ def navigator(shared, navigated):
 def smoke(shared, hook_map):
     """The arguments of a tiny run, and a folder that holds it unbroken."""
     arguments = {"task": "maze-point", "preset": "smoke", "map": hook_map, "maze": {"step_limit": 40}}
-    return arguments, shared("smoke", lambda out: subgoal.train(**arguments, out=out), drawn=True)
+    return arguments, shared("smoke", lambda out: subgoal.train(**arguments, out=out, extras=True))
 
 
 @pytest.fixture

@@ -12,7 +12,8 @@ def test_the_wheel_trains_from_another_directory(tmp_path, monkeypatch, hook_map
 import sys
 sys.path.insert(0, sys.argv[1])
 import subgoal
-print(".whl" in subgoal.__file__, subgoal.train("maze-point", preset="smoke", steps=100, map=sys.argv[2])["run"])
+results = subgoal.train("maze-point", preset="smoke", steps=100, extras=True, map=sys.argv[2])
+print(".whl" in subgoal.__file__, results["run"])
 """
     printed = subprocess.check_output([sys.executable, "-c", script, wheel, hook_map], cwd=tmp_path, text=True)
     assert printed == "True runs/maze-point\n"

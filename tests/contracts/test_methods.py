@@ -93,7 +93,7 @@ def test_the_ablations_swap_their_parts(smoke, tmp_path):
         "maze": {"rays": 0, "step_limit": 50},
     }
     metrics = []
-    results = subgoal.train(**smoke[0] | ablated, out=tmp_path / "run", on_metrics=metrics.append)
+    results = subgoal.train(**smoke[0] | ablated, out=tmp_path / "run", on_metrics=metrics.append, extras=True)
     assert (results["collision_checks"], set(results["success_by_planner"])) == (0, {"full", "policy", "none"})
     assert metrics[-1]["landmarks"] > 0
     assert not any({"planner_loss", "cost_loss"} & row.keys() for row in metrics)

@@ -75,11 +75,10 @@ def test_the_agent_keeps_to_the_actions_that_the_logs_tried(tmp_path):
     assert widest[0] < 0.5 < widest[1]
 
 
-@pytest.mark.pictures
 def test_with_no_environment_it_trains_plans_and_exports_and_claims_no_success(tmp_path, capsys):
     run, data = tmp_path / "run", write_npz(EPISODES, tmp_path)
     flags = ["--data", str(data), "--goal-columns", "0", "1", "--tolerance", "0.3", "--preset", "smoke"]
-    assert main(["train", *flags, "--out", str(run)]) == 0
+    assert main(["train", *flags, "--extras", "--out", str(run)]) == 0
     assert "no success rate" in capsys.readouterr().out
     data.unlink()
     results = subgoal.evaluate(run)

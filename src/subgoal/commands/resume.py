@@ -4,6 +4,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from tyro.conf import FlagCreatePairsOff
+
 from subgoal.commands.command import EnvCommand, Outcome
 from subgoal.commands.train import OnMetrics, finish, resumable
 from subgoal.commands.wording import OwnCode, after_training
@@ -23,8 +25,9 @@ def resume(
     parts: Parts = (),
     on_metrics: OnMetrics | None = None,
     progress: bool = True,
+    extras: bool = False,
 ) -> Results:
-    """Goes on from the last checkpoint, then evaluates and draws. `steps` is a new total."""
+    """Goes on from the last checkpoint, then tests. `steps` is a new total, and `extras` are those of `train`."""
     with Run.open(run, env, parts, **({} if steps is None else {"steps": steps})) as opened:
         folder = opened.folder
         check_steps(opened.config)
@@ -38,7 +41,7 @@ def resume(
             raise InputError(f"steps is a new total, and {folder.path} has already taken {done:,}")
         _ = opened.environment.simulator  # another environment is refused before anything is written
         opened.test_in(test_env)
-        return finish(opened, on_metrics, progress)
+        return finish(opened, on_metrics, progress, extras)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +52,8 @@ class Resume(EnvCommand):
     """A new total of environment steps."""
     test_env: str | None = None
     """The run's environment for tests, if that is your own code."""
+    extras: FlagCreatePairsOff[bool] = False
+    """As for train."""
 
     def __call__(self) -> Outcome:
         own = OwnCode(self.env, self.parts, self.test_env)

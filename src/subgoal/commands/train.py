@@ -11,7 +11,7 @@ from typing import Annotated, Any, Self
 
 import tyro
 from threadpoolctl import threadpool_limits
-from tyro.conf import Positional, Suppress
+from tyro.conf import FlagCreatePairsOff, Positional, Suppress
 
 from subgoal.commands.command import Command, Outcome
 from subgoal.commands.flags import parse_flags, setting_of, switches
@@ -46,9 +46,12 @@ def train(
     out: str | Path | None = None,
     on_metrics: OnMetrics | None = None,
     progress: bool = True,
+    extras: bool = False,
     **settings: Any,
 ) -> Results:
-    """Trains, evaluates and draws. Returns `evaluate`'s results, with `run` and `success_by_planner`.
+    """Trains and tests. Returns the test's results, with `run`.
+
+    With `extras` it also tests the other planner modes, plays a Gymnasium task's episodes to their ends, and draws.
 
     `task` is a name, or a function that makes a Gymnasium goal environment. `settings` are the fields of `Config`,
     such as `seed=1, steps=50_000, agent={"width": 64}`. `on_metrics` gets each round's metrics; if it returns True
@@ -57,7 +60,7 @@ def train(
     """
     task = NO_ENVIRONMENT if task is None else task
     config = configure(name_of(task), preset, method, **settings)
-    return train_config(config, task, out, on_metrics, progress, settings.get("test_env"), settings.get("data"))
+    return train_config(config, task, out, on_metrics, progress, extras, settings.get("test_env"), settings.get("data"))
 
 
 def train_config(
@@ -66,6 +69,7 @@ def train_config(
     out: str | Path | None,
     on_metrics: OnMetrics | None = None,
     progress: bool = True,
+    extras: bool = False,
     test_source: Source | None = None,
     data: Data | None = None,
 ) -> Results:
@@ -84,11 +88,11 @@ def train_config(
         folder.create(config, environment.config, environment.to_store())
         for line in report.lines() if progress else []:
             print(line, file=sys.stderr)
-        return finish(run, on_metrics, progress)
+        return finish(run, on_metrics, progress, extras)
 
 
-def finish(run: Run, on_metrics: OnMetrics | None, progress: bool) -> Results:
-    """Trains what is left of the budget, evaluates and draws."""
+def finish(run: Run, on_metrics: OnMetrics | None, progress: bool, extras: bool) -> Results:
+    """Trains what is left of the budget, and tests."""
     folder = run.folder
     # NumPy's products are small here, and its idle threads would spin on the cores that JAX needs.
     with folder.locked(), threadpool_limits(1, "blas"):
@@ -102,9 +106,10 @@ def finish(run: Run, on_metrics: OnMetrics | None, progress: bool) -> Results:
 
             folder.write_config(run.config, run.environment.config)
             train_rounds(run, on_round)
-        results = final_results(run)
+        results = final_results(run, extras)
         folder.write_results(results)
-        pictures.draw(run)
+        if extras:
+            pictures.draw(run)
     return {"run": str(folder.path)} | results
 
 
@@ -132,7 +137,7 @@ def resumable(run: Path, own: OwnCode) -> Iterator[None]:
 
 @dataclass(frozen=True, kw_only=True)
 class Train(Config, Command):
-    """Train an agent, evaluate it and draw it."""
+    """Train an agent and test it."""
 
     task: Annotated[str, Positional, tyro.conf.arg(help=TASKS)] = field()
     from_run: Annotated[str | None, tyro.conf.arg(name="from")] = None
@@ -141,6 +146,8 @@ class Train(Config, Command):
     """A new folder for the run. By default the first free name under runs/."""
     tolerance: float | None = None
     """Short for --gym.tolerance."""
+    extras: FlagCreatePairsOff[bool] = False
+    """Then test the other planner modes, play a Gymnasium task's episodes to their ends, and draw."""
     changed: Suppress[tuple[str, ...]] = ()
 
     @classmethod

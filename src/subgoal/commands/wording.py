@@ -54,8 +54,8 @@ def tested_on(results: Results) -> str:
 
 def spent_in_words(results: Results) -> str:
     if "mean_return" not in results:
-        text = "Training took {env_steps:,} steps, {collision_checks:,} collision checks and {train_seconds:.0f} s."
-        return text.format(**results)
+        checks = ", {collision_checks:,} collision checks" if results["collision_checks"] else ""
+        return f"Training took {{env_steps:,}} steps{checks} and {{train_seconds:.0f}} s.".format(**results)
     walked = "finished_rate" in results
     text = "Tracks finished {finished_rate:.0%}" if walked else "Success at the last step {final_success_rate:.0%}"
     text += "; mean return {mean_return:.4g}.\nTraining took {env_steps:,} steps and {train_seconds:.0f} s."
@@ -101,7 +101,8 @@ def after_training(results: Results, own: OwnCode) -> str:
             else []
         ),
         *([f"The likeliest cause of failure: {results['diagnosis']['said']}"] if "diagnosis" in results else []),
-        f"The run is in {folder.path}, and its pictures are in {folder.pictures}. Next:",
+        f"The run is in {folder.path}. Next:",
+        f"  subgoal show {run}{own._replace(test_env=None).flags}",
         f"  subgoal export {run} --out policy"
         if "held_out" in results
         else f"  subgoal eval {run}{own.flags} --episodes 500",

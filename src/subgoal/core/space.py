@@ -35,6 +35,12 @@ def numbers(name: str, values: Any, size: int) -> np.ndarray:
     return array
 
 
+def rows_of(name: str, values: Any, size: int) -> np.ndarray:
+    """`numbers` for a batch."""
+    numbers(name, values[0], size)
+    return numbers(name, values, len(values) * size).reshape(-1, size)
+
+
 @dataclass(frozen=True, eq=False)
 class Space:
     """A box of poses, some of whose coordinates wrap round. Poses are always in the user's own units.
@@ -129,6 +135,12 @@ class Space:
                 )
             pose[axis] = min(max(pose[axis], low), high)
         return pose.astype(np.float32)
+
+    def doubtful(self, poses: np.ndarray) -> np.ndarray:
+        """The numbers of the poses or positions that lie outside the box, or are not finite."""
+        given = poses.shape[1]
+        within = (poses >= self.low[:given]) & (poses <= self.high[:given]) | self.wraps[:given] & (abs(poses) < 1e30)
+        return np.flatnonzero(~within.all(1))
 
     def completed(self, goal: np.ndarray, pose: np.ndarray) -> np.ndarray:
         """A goal with the coordinates that it leaves out taken from a pose."""

@@ -71,8 +71,8 @@ class World:
 class Adapter(Protocol):
     """Translates between an environment's own values and a `World`'s."""
 
-    def read(self, observation: Mapping[str, ArrayLike]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Checks an observation. Returns its three parts as batches of one, for `encode`."""
+    def read(self, observations: Mapping[str, ArrayLike]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Checks a batch of observations. Returns their three parts, for `encode`."""
 
     def encode(self, observation: AnyArray, achieved: AnyArray, desired: AnyArray) -> Observation: ...
 
@@ -83,7 +83,7 @@ class Adapter(Protocol):
         """The environment's actions for some between −1 and 1."""
 
     def command(self, action: np.ndarray) -> np.ndarray:
-        """One of those, in the type and shape that the environment takes."""
+        """A batch of those, in the type and shape that the environment takes."""
 
     def controller(self, follower: Any) -> Controller:
         """What drives this robot, given a `Follower` of plans."""

@@ -75,6 +75,8 @@ class EvalOptions(NamedTuple):
     tasks: Path | None = None
     test_env: Source | None = None
     disturbances: Disturbances = Disturbances()
+    whole: bool = True
+    """Whether an episode that could go on after its success does."""
 
 
 class History(NamedTuple):

@@ -6,12 +6,13 @@ Poses are measured from the map's corner; `Map.outward` puts them in the user's 
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from subgoal.config.tasks import MazeSettings
-from subgoal.core.space import AnyArray, Space, namespace
+from subgoal.core.space import AnyArray, Space, namespace, rows_of
 from subgoal.core.world import World
 from subgoal.maps.bodies import Body
 from subgoal.maps.field import Field
@@ -66,6 +67,13 @@ class Maze:
 
     def checked(self, name: str, values: ArrayLike) -> np.ndarray:
         return self.space.checked(name, values, self.map.inward)
+
+    def checked_goals(self, values: Any) -> np.ndarray:
+        """A batch of them, left in the user's frame."""
+        goals = rows_of("goal", values, len(self.checked("goal", values[0])))
+        for number in self.space.doubtful(self.map.inward(goals)):
+            self.checked("goal", goals[number])
+        return goals
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Uniform poses whose (x, y) lies in a free cell. The body may still touch a wall."""

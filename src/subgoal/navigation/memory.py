@@ -17,6 +17,8 @@ REPLACED_WITHIN = 0.05
 """A mark that lies no further behind a new hit gives way to it."""
 LOOK_BACK = 1.0
 """Seconds of scans that a new one is compared with."""
+SHARP_ENOUGH = 4.0
+"""A scan that places things no further off than this is too coarse to tell what moves."""
 TRAIL_STEP = 0.25
 TRAIL_SECONDS = 30.0
 
@@ -42,7 +44,8 @@ class Memory:
             self._recent.popleft()
         self._hits = hits = sight.hits[length_of(sight.hits - sight.laser[:2]) <= sight.sharp]
         hits = hits[self.chart.room(hits) > EXPLAINED]
-        earlier = [self._recent[age] for age in {0, 2 * len(self._recent) // 3} if self._recent]
+        ages = {0, 2 * len(self._recent) // 3} if self._recent and sight.sharp >= SHARP_ENOUGH else ()
+        earlier = [self._recent[age] for age in ages]
         if len(hits) or len(self.marks) or self.movers.tracks:
             self._mark(sight, hits[~self.movers.follow(sight, earlier, hits)])
         self._recent.append(sight)
@@ -57,6 +60,10 @@ class Memory:
         seen = np.concatenate([self._hits, self.marks])
         seen = seen[(abs(seen - place) <= distance).all(1)]
         return np.concatenate([seen[thinned_points(seen)], self.chart.walls_near(place, distance)])
+
+    def hits_near(self, place: np.ndarray, distance: float) -> np.ndarray:
+        """Every one of the latest scan's. Thinning may lose the tip of a corner."""
+        return self._hits[length_of(self._hits - place) <= distance]
 
     def seen_free(self, places: np.ndarray, now: float) -> np.ndarray:
         """By the latest scan, or by one from the way that the robot came."""

@@ -33,10 +33,11 @@ class Safety:
         shape = self.steering.shape
         seconds = self.steering.stopping(commands, HELD * max(self.interval, self.steering.settings.period))
         travel = (abs(commands) @ [1, shape.outer if len(shape.corners) else 0] * seconds).max()
-        shares = np.linspace(0, 1, min(3 + int(travel / LOOK_EVERY), 30))[1:]
+        shares = np.linspace(0.02, 1, min(4 + int(travel / LOOK_EVERY), 30))
         poses = driven(self.pose, commands[:, None], seconds[:, None] * shares)
         margins = self.steering.margin(commands[:, 0])
         points = self.points[length_of(self.points - self.pose[:2]) <= shape.outer + travel + margins.max()]
+        points = np.concatenate([points, self.memory.hits_near(self.pose[:2], shape.outer + LOOK_EVERY)])
         present = shape.gap(seen_from(self.pose, points))
         points = points[present <= travel + margins.max()]
         gaps = shape.gap(seen_from(poses[:, :, None], points)).min((1, 2), initial=np.inf)

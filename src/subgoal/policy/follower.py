@@ -42,10 +42,11 @@ class Route:
         """Who has reached its waypoint, and who has run out of time instead."""
         distance = world.space.distance(pose, self.waypoint)
         reached = distance <= settings.arrival * world.tolerance
-        for robot in np.flatnonzero(~reached & (distance < 2.5 * settings.passing)):
-            if len(onward := self.ahead[robot][:1]):
-                own, waypoints = world.space.distance(np.stack([pose[robot], self.waypoint[robot]]), onward)
-                reached[robot] = distance[robot] <= settings.passing or own < waypoints
+        near = np.flatnonzero(~reached & (distance < 2.5 * settings.passing)).tolist()
+        if near := [robot for robot in near if len(self.ahead[robot])]:
+            onward = np.array([self.ahead[robot][0] for robot in near])
+            own, waypoints = world.space.distance(np.stack([pose[near], self.waypoint[near]]), onward)
+            reached[near] = (distance[near] <= settings.passing) | (own < waypoints)
         return reached, ~reached & (self.clock >= self.patience)
 
 

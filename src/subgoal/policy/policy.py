@@ -59,11 +59,14 @@ class Policy:
         return self.act_on(self.read(observation))
 
     def read(self, observation: Mapping[str, ArrayLike]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Checks an observation, and returns its three parts."""
+        """Checks an observation, and returns its three parts as batches of one."""
         if not isinstance(observation, Mapping):
             raise InputError("an observation is a dict of 'observation', 'achieved_goal' and 'desired_goal'")
+        return self.read_batch({name: [part] for name, part in observation.items()})
+
+    def read_batch(self, observations: Mapping[str, ArrayLike]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         try:
-            raw = self.adapter.read(observation)
+            raw = self.adapter.read(observations)
         except KeyError as error:
             raise InputError(f"the observation has no {error}") from None
         if not all(np.isfinite(values).all() for values in raw):
@@ -71,13 +74,20 @@ class Policy:
         return raw
 
     def act_on(self, raw: tuple[np.ndarray, np.ndarray, np.ndarray], ticks: int = 1) -> np.ndarray:
-        """A robot that may stop does so while its pose is deep in a wall: its plan says nothing of where it is."""
+        actions, lost = self.commands(self.controller, raw, ticks)
+        self._lost = bool(lost[0])
+        return actions.item() if self.world.choices and actions.ndim == 1 else actions[0, ...]
+
+    def commands(
+        self, controller: Controller, raw: tuple[np.ndarray, np.ndarray, np.ndarray], ticks: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """With who is lost. A robot that may stop does so while its pose is deep in a wall."""
         seen = self.adapter.encode(*raw)
-        self._lost = not self.subtask.persist and not len(self.beside(seen.pose[0]))
-        if self._lost:
-            return self.adapter.command(np.zeros(self.world.actions, np.float32))
-        action = self.adapter.command(self.controller.act(seen, np.ones(1, bool), ticks)[0])
-        return action.item() if self.world.choices and not action.shape else action
+        lost = np.zeros(len(seen.pose), bool)
+        for robot in () if self.subtask.persist else np.flatnonzero(self.world.clearance(seen.pose, seen.pose) <= 0):
+            lost[robot] = not len(self.beside(seen.pose[robot]))
+        actions = controller.act(seen, ~lost, ticks)
+        return self.adapter.command(np.where(lost[:, None], np.float32(0), actions)), lost
 
     def batch(self, robots: int) -> "PolicyBatch":
         """The policy for several environments at once."""
@@ -139,12 +149,8 @@ class PolicyBatch:
             np.shape(part)[:1] != (count,) for part in observations.values()
         ):
             raise InputError(f"observations are a dict of arrays, each with a first axis of {count} robots")
-        rows = [policy.read(dict(zip(observations, row))) for row in zip(*map(np.asarray, observations.values()))]  # noqa: B905
-        seen = policy.adapter.encode(*map(np.concatenate, zip(*rows)))  # noqa: B905
-        if not policy.subtask.persist:
-            self._lost = np.array([not len(policy.beside(pose)) for pose in seen.pose])
-        actions = np.where(self._lost[:, None], 0, self._controller.act(seen, ~self._lost))
-        return np.array([policy.adapter.command(action) for action in actions])
+        actions, self._lost = policy.commands(self._controller, policy.read_batch(observations), 1)
+        return actions
 
     @property
     def status(self) -> np.ndarray:

@@ -63,13 +63,13 @@ def _spent(run: Run) -> Results:
     return {"env_steps": spent.env_steps, "collision_checks": spent.collision_checks, "train_seconds": seconds}
 
 
-def final_results(run: Run) -> Results:
+def final_results(run: Run, extras: bool) -> Results:
     environment = run.environment
     policy = run.policy()
     if isinstance(environment, Untestable):
         results: Results = untested(run, environment, "full") | {"success_by_planner": {}}
     else:
-        results = _tested(run, policy)
+        results = _tested(run, policy, extras)
     if isinstance(policy.planner, PlacePlanner):
         results["place"] = place_of(policy.planner)
     return results | {
@@ -78,12 +78,13 @@ def final_results(run: Run) -> Results:
     }
 
 
-def _tested(run: Run, policy: Policy) -> Results:
+def _tested(run: Run, policy: Policy, extras: bool) -> Results:
     environment = run.environment
-    episodes, results = scored(run, "full", EvalOptions(), final=True)
+    episodes, results = scored(run, "full", EvalOptions(whole=extras), final=True)
     if results["success_rate"] < POOR and "policy" in run.entry.modes:
         results["diagnosis"] = diagnosis(policy, episodes, environment.step_limit)
-    others = {mode: success_rate(environment.score(run.policy(mode), final=True)) for mode in run.entry.modes[1:]}
+    modes = run.entry.modes[1:] if extras else ()
+    others = {mode: success_rate(environment.score(run.policy(mode), final=True)) for mode in modes}
     return results | {"success_by_planner": {"full": results["success_rate"]} | others}
 
 

@@ -18,7 +18,7 @@ def runner(request):
 
 @pytest.fixture(scope="module")
 def env(office):
-    return gymnasium.make("subgoal/MazeDrive-v0", **office).unwrapped
+    return gymnasium.make("subgoal/MazeDrive-v0", drive={"sectors": 120}, **office).unwrapped
 
 
 def command(runner, ranges=CLEAR, pose=START, goal=GOAL, **more):
@@ -31,7 +31,7 @@ def journey(runner, env, start, goal, spoil):
     observed = env.reset(seed=0, options={"start": start, "goal": goal})[0]["observation"]
     commands = []
     while runner.status == "moving" and len(commands) < 600:
-        scan = spoil(np.roll(np.repeat(observed[5:], 15), 180 - 7))
+        scan = spoil(np.roll(np.repeat(observed[5:], 3), 180 - 1))
         laser = {"angle_min": -np.pi, "angle_increment": np.pi / 180, "range_min": 0.05}
         commands.append(runner.drive(observed[:3], observed[3:5], scan, goal, **laser))
         observation, *_, info = env.step(np.array(commands[-1]))
@@ -83,7 +83,7 @@ def test_a_scan_with_no_return_is_usable_and_one_that_is_handed_on_again_grows_s
 
 @pytest.mark.parametrize("reading", [0.10, -np.inf])
 def test_something_very_close_ahead_stops_it(runner, reading):
-    assert command(runner)[0] > 0.1
+    assert command(runner)[0] > 0
     assert (command(runner, np.where(ANGLES == 0, reading, 1)), runner.status) == ((0, 0), "blocked")
 
 

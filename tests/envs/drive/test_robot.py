@@ -4,9 +4,10 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from subgoal.config.tasks import DriveSettings
-from subgoal.envs.drive.laser import Scan, read_scan
 from subgoal.envs.drive.robot import Drive
 from subgoal.envs.drive.trial import Boxes
+from subgoal.navigation.laser import Scan, read_scan
+from subgoal.navigation.shape import Shape
 
 QUIET = np.zeros((1, 2), np.float32)
 
@@ -69,7 +70,8 @@ def test_a_box_is_seen_and_felt():
     assert boxes.cast(place, np.array([[1.0], [-1], [0]]), np.array([[0.0], [0], [1]]))[0] == pytest.approx(
         [1.85, np.inf, np.inf]
     )
-    assert boxes.distance(place) == pytest.approx(1.85)
+    pose = np.append(place, [[0]], 1)
+    assert [boxes.touched(Shape(np.zeros((0, 2)), radius), pose)[0] for radius in (1.84, 1.86)] == [False, True]
 
 
 def test_the_environment_keeps_gymnasiums_contract_and_does_not_see_the_mask(office):

@@ -29,7 +29,7 @@ SMALL |= {"evaluations": 1, "round_steps": 1600, "progress": False}
 
 @pytest.fixture(scope="module")
 def vault(shared):
-    return shared("vault", lambda out: subgoal.train(Vault, out=out, steps=16_000, **SMALL), drawn=True)
+    return shared("vault", lambda out: subgoal.train(Vault, out=out, steps=16_000, extras=True, **SMALL))
 
 
 def test_it_fetches_the_key_with_search_with_the_network_and_alone(vault):

@@ -68,7 +68,6 @@ except subgoal.InputError as error:
     )
 
 
-@pytest.mark.pictures
 def test_show_films_where_it_can_and_draws_anyway(field_run, capsys):
     assert [path.name for path in subgoal.show(field_run, env=lambda: toys.Chatty())] == [
         "curve.png",
@@ -138,7 +137,6 @@ def test_workers_serve_an_id_registered_in_a_script_without_a_main_guard(tmp_pat
         + """
 import subgoal
 gymnasium.register("Mine-v0", "__main__:Field", max_episode_steps=20)
-subgoal.runs.pictures.draw = lambda run: []
 for task in ("Mine-v0", lambda: gymnasium.make("Mine-v0")):
     print(subgoal.train(task, method="own_parts:Inverse", preset="smoke", steps=200, gym={"workers": 1})["run"])
 """

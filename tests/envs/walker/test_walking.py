@@ -49,7 +49,6 @@ def test_the_test_tracks_are_those_of_the_registered_environment(walked):
     assert (len({episode.task for episode in episodes}), walked["tasks_met_in_training"]) == (100, 0)
 
 
-@pytest.mark.pictures
 def test_a_run_plans_and_is_shown(walked, tmp_path):
     walked = {"run": str(shutil.copytree(walked["run"], tmp_path / "run"))}
     policy = subgoal.load(walked["run"])

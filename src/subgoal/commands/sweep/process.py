@@ -61,8 +61,8 @@ def main() -> None:
     threading.Thread(target=follow_the_driver, daemon=True).start()
     try:
         if folder.exists:
-            resume(folder.path, env=config.task if ":" in config.task else None, parts=config.own_parts)
+            resume(folder.path, env=config.task if ":" in config.task else None, parts=config.own_parts, extras=True)
         else:
-            train_config(config, config.task, folder.path)
+            train_config(config, config.task, folder.path, extras=True)
     except (InputError, RunError, KeyboardInterrupt) as error:
         sys.exit(" ".join(str(error).splitlines()) or "it was interrupted, and saved")

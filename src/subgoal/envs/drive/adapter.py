@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from subgoal.core.plans import Controller
-from subgoal.core.space import AnyArray
+from subgoal.core.space import AnyArray, rows_of
 from subgoal.core.values import Observation, Tasks
 from subgoal.envs.drive.controller import DriveController
 from subgoal.envs.drive.robot import Drive
@@ -19,15 +19,14 @@ from subgoal.policy.follower import Follower
 class DriveAdapter:
     drive: Drive
 
-    def read(self, observation: Mapping[str, ArrayLike]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        observed = np.array(observation["observation"], float)
-        desired = observation["desired_goal"]
-        if observed.shape != (5 + (sectors := self.drive.settings.sectors),):
+    def read(self, observations: Mapping[str, ArrayLike]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        observed = np.array(observations["observation"], float)
+        if observed.shape[1:] != (5 + (sectors := self.drive.settings.sectors),):
             raise InputError(
-                f"expected x, y, heading, speed, turn rate and {sectors} ranges, not shape {observed.shape}"
+                f"expected x, y, heading, speed, turn rate and {sectors} ranges, not shape {observed.shape[1:]}"
             )
-        self.task(observed[:3], desired)
-        return self.fenced(observed[None]), observed[None, :3], np.array(desired, float)[None]
+        rows_of("pose", observed[:, :3], 3)
+        return self.fenced(observed), observed[:, :3], self.drive.maze.checked_goals(observations["desired_goal"])
 
     def fenced(self, observed: np.ndarray) -> np.ndarray:
         """Shortens the readings that pass into a keep-out area, so that the agent takes it for a wall."""

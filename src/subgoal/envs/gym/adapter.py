@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from subgoal.core.plans import Controller
-from subgoal.core.space import Space, numbers
+from subgoal.core.space import Space, numbers, rows_of
 from subgoal.core.values import Observation, Tasks
 from subgoal.core.world import CollisionQuery, NoMap, World
 from subgoal.envs.gym.measures import Measures
@@ -68,20 +68,20 @@ class GymAdapter:
     def actions(self, actions: np.ndarray) -> np.ndarray:
         return scaled(actions, *self._bounds, self.measures.action_share)
 
-    def read(self, observation: Mapping[str, ArrayLike]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def read(self, observations: Mapping[str, ArrayLike]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         goal_size = self.measures.goal_size
-        context = len(self.measures.context_low)
         sizes = {"observation": self._observed, "achieved_goal": goal_size, "desired_goal": goal_size}
-        observed, achieved, desired = (numbers(key, observation[key], size) for key, size in sizes.items())
-        observed = np.append(observed, numbers("context", observation["context"], context) if context else [])
-        return observed[None], achieved[None], desired[None]
+        observed, achieved, desired = (rows_of(key, observations[key], size) for key, size in sizes.items())
+        if context := len(self.measures.context_low):
+            observed = np.concatenate([observed, rows_of("context", observations["context"], context)], 1)
+        return observed, achieved, desired
 
     def command(self, action: np.ndarray) -> np.ndarray:
         given = self.measures
         action = (
             best_options(action, given.choices, given.first_choices) if given.choices else action.clip(*self._bounds)
         )
-        return action.astype(given.action_type).reshape(given.action_shape)
+        return action.astype(given.action_type).reshape(len(action), *given.action_shape)
 
     def controller(self, follower: Controller) -> Controller:
         return follower

@@ -140,7 +140,7 @@ class GymEnvironment:
 
     def test(self, policy: Policy, test: EvalOptions) -> list[Episode]:
         simulator = self._elsewhere(test.test_env) if test.test_env else self.tester
-        return simulator.play(policy, self._seeds(test.episodes or self.config.gym.test_tasks), whole=True)
+        return simulator.play(policy, self._seeds(test.episodes or self.config.gym.test_tasks), test.whole)
 
     def score(self, policy: Policy, final: bool) -> list[Episode]:
         """Episodes stop at their first success."""
@@ -148,6 +148,8 @@ class GymEnvironment:
         return self.tester.play(policy, self._seeds(count if final else math.ceil(count / 5)), whole=False)
 
     def summary(self, episodes: list[Episode], final: bool) -> Results:
+        if episodes[0].final_success is None:
+            return {}
         return {
             "final_success_rate": float(np.mean([bool(episode.final_success) for episode in episodes])),
             "mean_return": mean_return(episodes),

@@ -1,6 +1,7 @@
 """A Gymnasium environment as a `Simulator`, and as the judge of a test."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import cloudpickle
@@ -111,7 +112,12 @@ class GymSimulator:
         for number, path in enumerate(states):
             outcome = "arrived" if ever[number] else "failed" if raw.terminated[number] else "timeout"
             ends = starts[number], goals[number]
-            yield Episode(*ends, np.array(path), outcome, bool(last[number]), float(returns[number]))
+            episode = Episode(*ends, np.array(path), outcome)
+            yield (
+                replace(episode, final_success=bool(last[number]), total_reward=float(returns[number]))
+                if whole
+                else episode
+            )
 
     def _first_test_copy(self) -> int:
         """Using the only copy ends the training episode on it, as a time-out would."""

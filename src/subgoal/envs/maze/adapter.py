@@ -23,20 +23,24 @@ def centred(ranges: AnyArray) -> AnyArray:
 class MazeAdapter:
     maze: Maze
 
-    def read(self, observation: Mapping[str, ArrayLike]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def read(self, observations: Mapping[str, ArrayLike]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Also shortens the readings that pass into a keep-out area, so that the agent takes it for a wall."""
         maze, size, rays = self.maze, self.maze.space.size, self.maze.settings.rays
-        observed = np.array(observation["observation"], float)
-        desired = observation["desired_goal"]
-        if observed.ndim != 1 or len(observed) < size or (rays and len(observed) != size + rays):
-            raise InputError(f"expected a pose of {size} numbers and {rays} range readings, not shape {observed.shape}")
-        pose = self.task(observed[:size], desired).start
-        if (pose < maze.space.low).any() or (pose > maze.space.high).any():
-            raise InputError(f"the pose {observed[:size].tolist()} is off the map")
-        observed = observed[None, : size + rays]
+        observed = np.array(observations["observation"], float)
+        if observed.ndim != 2 or observed.shape[1] < size or (rays and observed.shape[1] != size + rays):
+            raise InputError(
+                f"expected a pose of {size} numbers and {rays} range readings, not shape {observed.shape[1:]}"
+            )
+        desired = maze.checked_goals(observations["desired_goal"])
+        poses = maze.map.inward(observed[:, :size])
+        for robot in maze.space.doubtful(poses):
+            poses[robot] = maze.checked("start", observed[robot, :size])
+            if len(maze.space.doubtful(poses[[robot]].astype(np.float32))):
+                raise InputError(f"the pose {observed[robot, :size].tolist()} is off the map")
+        observed = observed[:, : size + rays]
         if maze.map.has_keepout:
-            observed[:, size:] = np.minimum(observed[:, size:], maze.sense(pose[None], maze.map.blocked))
-        return observed, observed[:, :size], np.array(desired, float)[None]
+            observed[:, size:] = np.minimum(observed[:, size:], maze.sense(poses.astype(np.float32), maze.map.blocked))
+        return observed, observed[:, :size], desired
 
     def encode(self, observation: AnyArray, achieved: AnyArray, desired: AnyArray) -> Observation:
         size = self.maze.space.size

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from subgoal.core.plans import Controller
-from subgoal.core.space import Space, numbers
+from subgoal.core.space import Space, numbers, rows_of
 from subgoal.core.values import Observation, Tasks
 from subgoal.core.world import NoMap, World
 from subgoal.envs.walker.bodies import PIXELS, Body
@@ -44,11 +44,9 @@ class WalkerAdapter:
     def world(self) -> World:
         return World(SPACE, self.body.readings, self.body.joints, 1.0, OpenTrack(), PACE)
 
-    def read(self, observation: Mapping[str, ArrayLike]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def read(self, observations: Mapping[str, ArrayLike]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         sizes = {"observation": self.body.readings, "context": 2, "achieved_goal": 1, "desired_goal": 1}
-        observed, context, achieved, desired = (
-            numbers(key, observation[key], size)[None] for key, size in sizes.items()
-        )
+        observed, context, achieved, desired = (rows_of(key, observations[key], size) for key, size in sizes.items())
         return np.concatenate([observed, context], 1), achieved, desired
 
     def encode(self, observation: np.ndarray, achieved: np.ndarray, desired: np.ndarray) -> Observation:

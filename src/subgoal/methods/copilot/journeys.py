@@ -138,7 +138,7 @@ class Journeys:
     def _go_on(self, state: JourneysState, planner: PlacePlanner, robots: Robots, robot: int, node: int) -> bool:
         """Returns whether the journey goes on."""
         journey, place = self._journey(state.goal[robot].tobytes()), robots.seen.pose[robot]
-        waypoint, left, _ = planner.aim(journey, place, node)
+        waypoint, left = planner.aim(journey, place, node)
         distance = self.world.space.distance(place, journey.goal)
         left = left if 0 < left < np.inf else distance - 1e6 * (left == 0)
         look = min(round(LOOK_EVERY * self.world.pace), self.subtask.patience)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +39,14 @@ class Journey:
     way: Way | None
     missed: list[int]
 
+    @cached_property
+    def ends(self) -> set[int]:
+        return set(self.nodes.tolist())
+
+
+def leg_of(node: int, following: int) -> list[int]:
+    return [] if following == NO_WAY else [node] if following == ARRIVED else [node, following]
+
 
 class PlacePlanner:
     def __init__(self, settings: LandmarkPlannerSettings, world: World, weights: PlaceWeights, mode: Mode) -> None:
@@ -61,21 +70,28 @@ class PlacePlanner:
             nodes = np.union1d(nodes, np.setdiff1d(self.atlas.within(goal, radius), missed)).astype(int)
         return Journey(goal, nodes, self.router(nodes, missed), list(missed))
 
-    def aim(self, journey: Journey, place: np.ndarray, node: int) -> tuple[np.ndarray, float, list[int]]:
-        """A waypoint, the cost that is left, and the nodes of this leg. Without a way it aims straight at the goal."""
-        if journey.way is not None:
-            following, left = journey.way(node) if node >= 0 else (NO_WAY, np.inf)
-            for other in self.atlas.near(place, NEAR) if following == NO_WAY else ():
-                node, (following, left) = other, journey.way(other)
-                if following != NO_WAY:
-                    break
-            if following >= 0:
-                last = following in journey.nodes
-                waypoint = self.graph.places[following]
-                return self.world.space.completed(journey.goal, waypoint) if last else waypoint, left, [node, following]
-            if following == ARRIVED:
-                return self.world.space.completed(journey.goal, place), 0.0, [node]
-        return self.world.space.completed(journey.goal, place), np.inf, []
+    def onward(self, journey: Journey, place: np.ndarray, node: int) -> tuple[int, int, float]:
+        """The node that a robot counts as at, the next one or `ARRIVED` or `NO_WAY`, and the cost that is left."""
+        if journey.way is None:
+            return node, NO_WAY, np.inf
+        following, left = journey.way(node) if node >= 0 else (NO_WAY, np.inf)
+        for other in self.atlas.near(place, NEAR) if following == NO_WAY else ():
+            node, (following, left) = other, journey.way(other)
+            if following != NO_WAY:
+                break
+        return node, following, left if following >= 0 else 0.0 if following == ARRIVED else np.inf
+
+    def waypoints(self, goals: np.ndarray, places: np.ndarray, following: np.ndarray, last: np.ndarray) -> np.ndarray:
+        """For robots whose next node may be the last. Without a way, one aims straight at its goal."""
+        waypoints = places.copy()
+        waypoints[following >= 0] = self.graph.places[following[following >= 0]]
+        return np.where((last | (following < 0))[:, None], self.world.space.completed(goals, waypoints), waypoints)
+
+    def aim(self, journey: Journey, place: np.ndarray, node: int) -> tuple[np.ndarray, float]:
+        """For one robot: a waypoint, and the cost that is left."""
+        _, following, left = self.onward(journey, place, node)
+        last = np.array([following in journey.ends])
+        return self.waypoints(journey.goal[None], place[None], np.array([following]), last)[0], left
 
     def __call__(self, start: np.ndarray, goal: np.ndarray, missed: np.ndarray) -> Plan:
         """From a pose, which is taken to be in the place that robots were in first, or from a whole place."""
