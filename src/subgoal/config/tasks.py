@@ -90,6 +90,8 @@ class DriveSettings:
     """The most that its speed changes in a second."""
     turn_acceleration: Positive = 3.2
     """The same for its turn rate."""
+    corner_speed: Positive = 0.45
+    """The fastest that it closely passes a corner of the map's walls, behind which someone may be walking."""
     period: Annotated[float, Interval(ge=0.02, le=1)] = 0.2
     """Time between commands."""
     noise: Annotated[float, Interval(ge=0, le=0.3)] = 0.05

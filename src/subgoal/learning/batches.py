@@ -21,6 +21,7 @@ class Draws(NamedTuple):
     ahead: np.ndarray  # rows from each step to the one whose end may replace its waypoint
     hindsight: np.ndarray
     noise: np.ndarray
+    borrowed: np.ndarray | None = None  # the steps that take the way to their waypoint from another step
 
     @classmethod
     def of(
@@ -73,10 +74,12 @@ def rewards(
 def assemble(settings: AgentSettings, world: World, stored: Transitions, draws: Draws, radius: float) -> Batch:
     """Takes the drawn steps, swaps some waypoints for poses reached soon after, and pays `lookahead` rewards."""
     xp = namespace(stored.pose)
-    slots, ahead, hindsight, noise = draws
+    slots, ahead, hindsight, noise, borrowed = draws
     unsensed = stored._replace(senses=stored.later, next_senses=stored.later)  # cheaper to take
     rows = take(unsensed, slots)
     waypoint = xp.where(hindsight, stored.next_pose.take(slots + ahead, 0, mode="wrap"), rows.waypoint)
+    if borrowed is not None:
+        waypoint = xp.where(borrowed, rows.pose + (waypoint - rows.pose)[..., ::-1, :], waypoint)
     reward, terminated = rewards(settings, world, rows, waypoint, radius)
     following = rows
     aim = waypoint

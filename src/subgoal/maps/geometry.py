@@ -46,30 +46,36 @@ def swept_clearance(walls: AnyArray, links: Links, length: float, width: float, 
     x, y, angle = links
     corner = math.hypot(length, width) / 2
     span = math.ceil(2 * corner + LONGEST_TRAVEL) + 1
-    rows, columns = np.indices((span, span), np.float32).reshape(2, -1, 1, 1)
+    rows, columns = (steps[..., None, None] for steps in np.indices((span, span), np.float32, sparse=True))
     column = xp.floor((x[0] + x[1] - span + 1) / 2) + columns
     row = xp.floor((y[0] + y[1] - span + 1) / 2) + rows
-    to_x, to_y = column + 0.5 - x[:, None], row + 0.5 - y[:, None]  # end, cell, link, motion
+    to_x, to_y = column + 0.5 - x[:, None, None], row + 0.5 - y[:, None, None]  # end, row, column, link, motion
 
     cos = xp.cos(angle)
     sin = xp.sin(angle)
-    one = xp.ones_like(x)
     travel = xp.hypot(x[1] - x[0], y[1] - y[0])
     course = xp.arctan2(y[1] - y[0], x[1] - x[0])
-    axis_x = xp.stack([one, 0 * one, -xp.sin(course) * one, cos, -sin])  # axis, end, link, motion
-    axis_y = xp.stack([0 * one, one, xp.cos(course) * one, sin, cos])
-    link_radius = length * abs(axis_x * cos + axis_y * sin) + width * abs(axis_y * cos - axis_x * sin)
-    radii = (link_radius + abs(axis_x) + abs(axis_y))[:, :, None] / 2
-    along = axis_x[:, :, None] * to_x + axis_y[:, :, None] * to_y  # axis, end, cell, link, motion
-    gaps = xp.maximum((along - radii).min(1), -(along + radii).max(1))
 
+    def gap_along(along: AnyArray, axis_x: AnyArray, axis_y: AnyArray) -> AnyArray:
+        """`along` is how far off each cell's centre lies on the axis."""
+        link_radius = length * abs(axis_x * cos + axis_y * sin) + width * abs(axis_y * cos - axis_x * sin)
+        radii = (link_radius + abs(axis_x) + abs(axis_y))[:, None, None] / 2
+        nearer, further = along - radii, along + radii
+        return xp.maximum(xp.minimum(nearer[0], nearer[1]), -xp.maximum(further[0], further[1]))
+
+    def gap_on(axis_x: AnyArray, axis_y: AnyArray) -> AnyArray:
+        return gap_along(axis_x[:, None, None] * to_x + axis_y[:, None, None] * to_y, axis_x, axis_y)
+
+    fixed = xp.maximum(gap_along(to_x, 1, 0), gap_along(to_y, 0, 1))
+    fixed = xp.maximum(fixed, gap_on(-xp.sin(course)[None], xp.cos(course)[None]))
+    turning = xp.maximum(gap_on(cos, sin), gap_on(-sin, cos))
     turn = abs(angle[1] - angle[0]).max(0)
     speed = travel + turn**2 * arm
     lever = xp.sqrt(to_x[0] ** 2 + to_y[0] ** 2) + (math.sqrt(0.5) + speed)
-    fixed_axes = gaps[:3].max(0) - turn**2 * (arm + corner) / 8
-    turning_axes = gaps[3:].max(0) - (turn**2 * (lever + arm) + 2 * turn * speed) / 8
+    fixed_axes = fixed - turn**2 * (arm + corner) / 8
+    turning_axes = turning - (turn**2 * (lever + arm) + 2 * turn * speed) / 8
     gap = xp.where(is_wall(walls, column, row), xp.maximum(fixed_axes, turning_axes), 0.5)
-    return xp.minimum(gap.min((0, 1)), 0.5) - SKIN
+    return xp.minimum(gap.min((0, 1, 2)), 0.5) - SKIN
 
 
 def cast(walls: AnyArray, x: AnyArray, y: AnyArray, cos: AnyArray, sin: AnyArray, limit: float) -> AnyArray:

@@ -131,7 +131,7 @@ class Maze:
         """For motions no longer than `piece` whose headings are not wrapped."""
         xp = namespace(start)
         body = self.body
-        links = body.links(xp.stack([start.T, end.T], 1))
+        links = body.links(xp.stack([xp.stack([start[:, axis], end[:, axis]]) for axis in range(self.space.size)]))
         if self.exact:
             return swept_clearance(self.map.blocked, links, body.length, body.width, body.arm)
         # A link lies within half its width of its middle line. Axes: point on that line, end, link, motion.

@@ -99,7 +99,9 @@ METHODS = {
         "copilot.algorithm:CoPilot",
         agent={},
         uses=("agent", "cost", "planner", "curriculum", "from_run", "collision_query", "data", "offline"),
-        refuses=tuple(f"drive.{name}" for name in ("delay", "footprint", "laser", "field_of_view", "range_noise")),
+        refuses=tuple(
+            f"drive.{name}" for name in ("corner_speed", "delay", "footprint", "laser", "field_of_view", "range_noise")
+        ),
         acting="copilot.acting:CoPilotActing",
         modes=get_args(Mode),
         query=True,

@@ -33,6 +33,8 @@ class Memory:
     def __init__(self, chart: Chart) -> None:
         self.chart = chart
         self.marks = np.zeros((0, 2))
+        self.corners = np.zeros((0, 2))
+        """Of the map's walls, that hide something from the latest scan."""
         self.movers = Movers()
         self._marked_at = np.zeros(0)
         self._hits = np.zeros((0, 2))
@@ -43,6 +45,7 @@ class Memory:
         while len(self._recent) > 1 and sight.time - self._recent[0].time > LOOK_BACK + 1e-6:
             self._recent.popleft()
         self._hits = hits = sight.hits[length_of(sight.hits - sight.laser[:2]) <= sight.sharp]
+        self.corners = sight.edges[self.chart.room(sight.edges) <= EXPLAINED]
         hits = hits[self.chart.room(hits) > EXPLAINED]
         ages = {0, 2 * len(self._recent) // 3} if self._recent and sight.sharp >= SHARP_ENOUGH else ()
         earlier = [self._recent[age] for age in ages]

@@ -16,7 +16,7 @@ from subgoal.navigation.laser import Scan, read_scan
 from subgoal.navigation.memory import Memory
 from subgoal.navigation.routes import NO_MARKS, Course, find_route
 from subgoal.navigation.safety import HELD, Safety, braked
-from subgoal.navigation.shape import AIM, STILL, least_distances, length_of, turn_through, wrapped
+from subgoal.navigation.shape import AIM, STILL, least_distances, length_of, seen_from, turn_through, wrapped
 from subgoal.navigation.sight import mounted, sight_of
 from subgoal.navigation.steering import WATCHED, Steering
 from subgoal.navigation.watch import DriveStatus, Watch
@@ -33,9 +33,13 @@ STALE = 60.0
 """Seconds after which a mark that is out of sight no longer counts for a new goal."""
 MOST_STALLS = 6
 BACKING = 0.25
-"""In m/s, and after a stall for a second."""
+"""In m/s."""
 MOST_BACKING = 0.35
-"""In metres, from a mover."""
+"""In metres."""
+CLOSELY = 0.45
+"""In metres."""
+PINNED_SECONDS = 0.5
+"""Of vetoes at a crawl, after which a robot that has no room to turn makes some."""
 NO_MOVERS = np.tile([1e6, 1e6, 0, 0, 0], (WATCHED, 1))
 
 
@@ -161,7 +165,7 @@ class Pilot:
         self._backed = 0.0
         self._wait = FIRST_WAIT
         self._stalled_at = np.full(2, np.inf)
-        self._backing_until = -np.inf
+        self._pinned = 0.0
         self._headway = np.full(2, np.inf), 0.0
         """The place and the time at which it last made any."""
 
@@ -178,25 +182,36 @@ class Pilot:
             self._headway = pose[:2], now
         if self._stalled(pose, now):
             guide.give_up_here(self.memory.marks)
-            self._backing_until = now + 1 if len(steering.shape.corners) else now  # a disc can always turn
-        if now < self._backing_until:
-            return "moving", self._checked(safety, self._towards([-min(BACKING, steering.settings.speed), 0]))
+            self._pinned = PINNED_SECONDS
         last = self.lag.last
+        self._backed = max(self._backed - last[0] * safety.interval, 0)
+        backing = np.array([min(BACKING, steering.settings.speed), max(MOST_BACKING - self._backed, 0)])
+        if self._pinned >= PINNED_SECONDS:
+            if (shuffle := safety.room_to_turn(last, backing)) is not None:
+                return "moving", shuffle
+            self._pinned = 0.0
         waypoints = course.at(guide.along + steering.ahead)
         told = np.concatenate([movers, NO_MOVERS])
         view = steering.view(pose, last, waypoints, told, lambda places: least_distances(places, safety.points))
         wish = steering.wish(self.agent(view)).clip([0, -1], 1) * min(1.5 * steering.tick / safety.interval, 1)
-        fastest = min(
-            steering.fastest(pose, guide.goal, steering.left(course, guide.along, pose[:2])), steering.braking(open_for)
-        )
+        fastest = steering.fastest(pose, guide.goal, steering.left(course, guide.along, pose[:2]))
+        fastest = min(fastest, steering.braking(open_for))
+        wish *= min(self._at_corners(pose) / max(wish[0] * steering.settings.speed, 1e-9), 1)  # on the same arc
         command = last + steering.change(last, wish, fastest) * min(safety.interval / steering.tick, 1)
-        self._backed = max(self._backed - last[0] * safety.interval, 0)
-        backing = np.array([min(BACKING, steering.settings.speed), max(MOST_BACKING - self._backed, 0)])
         escape = dodge(safety, movers, command, last, backing) if len(movers) else None
         checked = self._checked(safety, command if escape is None else self._towards(escape))
+        held_back = checked is not command and abs(checked[0]) < 0.1 * steering.settings.speed
+        self._pinned = self._pinned + safety.interval if held_back else max(self._pinned - safety.interval / 2, 0)
         self.commands += 1
         self.vetoes += checked is not command
         return "moving", checked
+
+    def _at_corners(self, pose: np.ndarray) -> float:
+        """The speed from which it can slow down for the next corner that it will pass closely."""
+        settings, shape = self.steering.settings, self.steering.shape
+        x, y = seen_from(pose, self.memory.corners).T
+        ahead = x[(x > 0) & (abs(y) < shape.half_width + CLOSELY)].min(initial=np.inf) - shape.outer - CLOSELY / 2
+        return float(np.sqrt(settings.corner_speed**2 + settings.acceleration * max(ahead, 0)))
 
     def _dock(self, safety: Safety, velocity: np.ndarray, error: float) -> tuple[DriveStatus, np.ndarray]:
         """Stops, and turns to the goal's heading. It leaves a stage at a wider bound than it entered it."""

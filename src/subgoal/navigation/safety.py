@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from subgoal.navigation.memory import Memory
-from subgoal.navigation.shape import driven, length_of, placed_at, seen_from
+from subgoal.navigation.shape import driven, least_distances, length_of, placed_at, seen_from
 from subgoal.navigation.steering import Steering
 
 HELD = 1.5
 """Intervals for which a command is taken to hold before the robot brakes."""
 LOOK_EVERY = 0.08
 """Metres along the way to a stop."""
+SHUFFLES = np.array([(way, turn) for way in (1, -1) for turn in (0, 0.15, -0.15, 0.4, -0.4)])
+SHUFFLE_SECONDS = 0.8
 SLOWER = np.linspace(1, 0, 6)
 ASIDE = np.array([0, -0.15, 0.15, -0.4, 0.4, -1, 1])
 """The speeds and turn rates that are tried in place of a vetoed command, as shares of what can be reached."""
@@ -65,6 +67,23 @@ class Safety:
             if self.allows(away[None])[0]:
                 return away
         return braked(last, most)
+
+    def room_to_turn(self, last: np.ndarray, backing: np.ndarray) -> np.ndarray | None:
+        """A slow move that gains room to turn on the spot. None if it has enough, as a disc always does, or gains none.
+
+        `backing` is the speed at which the robot may reverse, and how far.
+        """
+        steering = self.steering
+        targets = SHUFFLES * [backing[0], steering.limits[1]]
+        targets = targets[(targets[:, 0] > 0) | (backing[1] > 0)]
+        places = driven(self.pose, targets, SHUFFLE_SECONDS)[:, :2]
+        present, *rooms = least_distances(np.concatenate([self.pose[None, :2], places]), self.points)
+        if not len(steering.shape.corners) or present >= steering.shape.outer + LOOK_EVERY:
+            return None
+        most = steering.accelerations * self.interval
+        commands = targets.clip(last - most, last + most)
+        gains = np.where(self.allows(commands), rooms - present, 0)
+        return commands[gains.argmax()] if gains.max() > 0.01 else None
 
     def _turn_away(self) -> float:
         """From the nearest thing ahead."""

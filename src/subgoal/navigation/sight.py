@@ -12,6 +12,8 @@ WIDEST_HOLE = np.radians(20)
 COARSEST = 0.35
 """In metres between beams. Further off, a scan neither marks nor clears."""
 FURTHEST = 8.0
+SHADOW = 0.6
+"""In metres, how deep one must be to hide a person."""
 UNSURE = 0.15
 """At the end of the laser's range, how much a beam with no return does not vouch for."""
 
@@ -22,6 +24,7 @@ class Sight(NamedTuple):
     bearings: np.ndarray  # in order, of the beams that say something
     free: np.ndarray  # from each beam to the next, how far
     hits: np.ndarray  # in the beams' order
+    edges: np.ndarray  # the hits past which the next beam goes much further
     sharp: float  # how far off it can place a thing
 
     def slack(self, places: np.ndarray) -> np.ndarray:
@@ -63,4 +66,8 @@ def sight_of(scan: Scan, mount: np.ndarray, usual_range: float, pose: np.ndarray
     laser = np.append(placed_at(pose, mount[:2]), pose[2])
     angles = bearings[hit] + pose[2]
     hits = laser[:2] + ranges[hit, None] * np.stack([np.cos(angles), np.sin(angles)], -1)
-    return Sight(time, laser, bearings[telling], free, hits, min(COARSEST / max(width, 1e-9), FURTHEST))
+    edges = np.zeros(len(ranges), bool)
+    edges[telling] = np.maximum(np.roll(reach, 1), np.roll(reach, -1)) > reach + SHADOW
+    return Sight(
+        time, laser, bearings[telling], free, hits, hits[edges[hit]], min(COARSEST / max(width, 1e-9), FURTHEST)
+    )

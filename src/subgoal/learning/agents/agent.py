@@ -34,6 +34,8 @@ class OnLogs(NamedTuple):
 
     updates: int
     cloning: float
+    borrowed: int = 0
+    """How many of a batch's last rows get a waypoint that the robot never went to."""
 
 
 class AgentLearner(Protocol):
@@ -88,6 +90,8 @@ class Sampler:
     ) -> Batch:
         """Logs say what a robot did and not what it aimed at, so all of their waypoints are taken in hindsight."""
         draws = Draws.of(replay, shape, 1.0 if logs else self.settings.hindsight, self.subtask.patience, rng)
+        if logs and logs.borrowed:
+            draws = draws._replace(borrowed=np.arange(shape[-1])[:, None] >= shape[-1] - logs.borrowed)
         batch = self._assemble(self._mirror(replay), draws, arrival_radius(self.settings, self.subtask, self.world))
         return batch._replace(cloning=np.full(shape, logs.cloning, np.float32)) if logs else batch
 

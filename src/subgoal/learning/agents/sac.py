@@ -36,6 +36,11 @@ class Networks(eqx.Module):
     average_actor: MLP
 
 
+def borrowed_of(rows: int) -> int:
+    """In hindsight a robot that has fallen is always at its waypoint. So on logs the critics also get some others."""
+    return rows // 3
+
+
 def sample_action(actor: MLP, features: jax.Array, noise: jax.Array) -> tuple[jax.Array, jax.Array]:
     """An action from standard normal noise, and its log-density."""
     mean, log_std = gaussian(actor, features)
@@ -106,6 +111,8 @@ def update_critics(
 def update_actor(
     networks: Networks, batch: Batch, rate: AnyArray, settings: AgentSettings, value: Value = values
 ) -> Networks:
+    if batch.cloning is not None:
+        batch = take(batch, slice(len(batch.action) - borrowed_of(len(batch.action))))
     noise = batch.next_noise[::-1]  # as good as fresh: it pairs each row with another row's noise
     log_density = sample_action(networks.actor.model, batch.features, noise)[1]
     loss, inputs = (actor_loss, batch.features) if batch.cloning is None else (cloning_actor_loss, batch)
@@ -173,6 +180,7 @@ class SAC:
         logs: OnLogs | None = None,
     ) -> tuple[AgentState, Metrics]:
         rate = np.array(decay * self.settings.learning_rate, np.float32)
+        logs = logs and logs._replace(borrowed=borrowed_of(self.settings.batch))
         losses = []
 
         def learn(networks: Networks, batches: Batch) -> Networks:

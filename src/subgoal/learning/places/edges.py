@@ -24,6 +24,8 @@ FAILURE = 400.0
 """What it costs to end an episode without success."""
 STALLING = 40.0
 """Scales what it costs to leave a node in a direction in which robots get nowhere."""
+THINNESS = 0.5
+"""Scales what a node costs more for being less visited than the busiest that it leads to."""
 NEIGHBOURS = 6
 """Of a node, to which a way is guessed."""
 UNTRIED = 0.5
@@ -95,6 +97,11 @@ class Travels(Nodes):
         danger = np.bincount(edge, danger) / seen * time * pace + hazard[heads]
         stalls = self._stalls(tails, space.offset(places[tails], places[heads]))
         costs = (HOP + time) * (1 + 0.5 / seen) + STALLING * stalls * (stalls + 0.5) / (1.1 - stalls) + FAILURE * danger
+        if self.settings.doubt == np.inf:  # with logs alone, the agent knows least where they are thin
+            busiest = self.visits.astype(float)
+            np.maximum.at(busiest, tails, np.pad(self.visits, (0, len(places)))[heads])
+            visited = heads < len(busiest)
+            costs[visited] *= 1 + THINNESS * np.log(busiest / self.visits)[heads[visited]]
         return Edges(tails, heads, costs, time, np.ones(len(costs)))
 
     def _stalls(self, tails: np.ndarray, offsets: np.ndarray) -> np.ndarray:
