@@ -339,7 +339,8 @@ class OfflineSettings:
     updates: Count = 20_000
     """Of the agent. They are made in rounds of a thousand."""
     cloning: NotNegative = 2.0
-    """Weight of the squared difference from the logged action, which keeps the agent to what the logs tried."""
+    """Weight of the squared difference from the logged action, which keeps the agent to what the logs tried. It counts
+    for more if an action has more than two numbers."""
     jumps: bool = False
     """Take a jump in the logs for a portal. Otherwise it may be a reset that was not marked, and no plan uses it."""
 

@@ -1,10 +1,14 @@
 """A store of the latest rows, for transitions and for attempts."""
 
+import math
 from typing import Generic, NamedTuple
 
 import numpy as np
 
-from subgoal.core.rows import Rows, join
+from subgoal.core.rows import Rows
+
+WIDE = 64
+"""A column with more numbers than this is kept in half precision. Those are senses, which are scaled to a few units."""
 
 
 class Replay(NamedTuple, Generic[Rows]):
@@ -26,8 +30,7 @@ class Replay(NamedTuple, Generic[Rows]):
         rows = self.rows
         added = self.added + len(new[0])
         if self.room < min(added, capacity):
-            more = min(max(added, 2 * self.room), capacity) - self.room
-            rows = join([rows, type(rows)(*(np.zeros((more, *column.shape[1:]), column.dtype) for column in rows))])
+            rows = type(rows)(*(_grown(column, min(max(added, 2 * self.room), capacity)) for column in rows))
         slots = np.arange(self.added, added) % capacity
         for column, values in zip(rows, new, strict=True):
             column[slots[-capacity:]] = values[-capacity:]
@@ -40,3 +43,11 @@ class Replay(NamedTuple, Generic[Rows]):
     def latest(self, count: int) -> np.ndarray:
         """Slots of the newest rows, oldest first."""
         return np.arange(self.added - min(count, self.size), self.added) % max(self.room, 1)
+
+
+def _grown(column: np.ndarray, room: int) -> np.ndarray:
+    """The new rows take no memory until they are written."""
+    wide = not len(column) and column.dtype == np.float32 and math.prod(column.shape[1:]) > WIDE
+    grown = np.zeros((room, *column.shape[1:]), np.float16 if wide else column.dtype)
+    grown[: len(column)] = column
+    return grown

@@ -59,9 +59,9 @@ class FarLearner:
         owed = int(steps * self.settings.imitation) - state.updates
         return owed if last else LESSON * (owed >= 2 * LESSON)
 
-    def owing(self, state: FarState, steps: int, updates: int) -> FarState:
-        """With so many updates due, whatever the steps would earn."""
-        return state._replace(updates=int(steps * self.settings.imitation) - updates)
+    def settled(self, state: FarState, steps: int) -> FarState:
+        """With nothing due for so many steps."""
+        return state._replace(updates=int(steps * self.settings.imitation))
 
     def ends(self, poses: np.ndarray, updates: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Starts and goals, from where robots have been. Crowded places count for no more than others."""

@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from subgoal.core.plans import Plan
+from subgoal.core.plans import Cost, Plan
 from subgoal.core.search import KDTree, search_from
-from subgoal.planning.landmark import LandmarkPlanner, Proposal, surcharge
+from subgoal.planning.landmark import NONE_BARRED, LandmarkPlanner, Proposal, surcharge
 from subgoal.planning.roadmap import Graph, Roadmap, longest_leaf
+from subgoal.planning.shorten import shortened
 from subgoal.planning.sources import LandmarkSource, landmark_source
 from subgoal.planning.tree import regrow
 
@@ -20,10 +21,8 @@ class RepairedPlanner:
 
     def __call__(self, start: np.ndarray, goal: np.ndarray, missed: np.ndarray) -> Plan:
         for pose in self.network.completions(start, goal):
-            if route := self._repair(self.network.propose(start, pose, missed), missed):
-                waypoints, proposed = route
-                steps = self.network.cost.steps(waypoints[:-1], waypoints[1:])
-                return Plan("ok", waypoints, regrow(steps, proposed), float(steps.sum()))
+            if route := self.repair(self.network.propose(start, pose, missed), missed):
+                return _planned(self.network.cost, *route)
         return Plan.failed("no_route", self.network.world.space)
 
     def frontier(self, rng: np.random.Generator) -> np.ndarray:
@@ -43,7 +42,7 @@ class RepairedPlanner:
     def _source(self) -> LandmarkSource:
         return landmark_source(self.network.settings, self.network.world)
 
-    def _repair(self, proposal: Proposal, missed: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+    def repair(self, proposal: Proposal, missed: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
         exits = self._source.exits(*proposal.waypoints[[0, -1]])
         return next(filter(None, (self._search(proposal, *each, missed) for each in exits)), None)
 
@@ -105,3 +104,28 @@ class RepairedPlanner:
         at = firsts[tails[order]]
         firsts = firsts + tails[order].searchsorted(np.arange(size + 1)).astype(firsts.dtype)
         return Graph(np.insert(known, at, costs[order]), np.insert(graph.heads, at, heads[order]), firsts)
+
+
+@dataclass(frozen=True, eq=False)
+class SearchingPlanner:
+    """Answers a query on a map. Search would overrule the network's tree wherever that is dearer, so it makes none."""
+
+    repaired: RepairedPlanner
+
+    def __call__(self, start: np.ndarray, goal: np.ndarray, missed: np.ndarray) -> Plan:
+        network = self.repaired.network
+        world = network.world
+        for pose in network.completions(start, goal):
+            ends = np.stack([start, pose])
+            bare = Proposal(ends, np.zeros(2, int), NONE_BARRED, network.price(ends[:1], ends[1:], missed))
+            if route := self.repaired.repair(bare, missed):
+                waypoints, proposed = route
+                if not (world.sight or len(missed)):
+                    waypoints = shortened(world, network.cost, waypoints)
+                return _planned(network.cost, waypoints, proposed)
+        return Plan.failed("no_route", world.space)
+
+
+def _planned(cost: Cost, waypoints: np.ndarray, proposed: np.ndarray) -> Plan:
+    steps = cost.steps(waypoints[:-1], waypoints[1:])
+    return Plan("ok", waypoints, regrow(steps, proposed), float(steps.sum()))

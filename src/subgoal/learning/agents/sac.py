@@ -180,7 +180,9 @@ class SAC:
         logs: OnLogs | None = None,
     ) -> tuple[AgentState, Metrics]:
         rate = np.array(decay * self.settings.learning_rate, np.float32)
-        logs = logs and logs._replace(borrowed=borrowed_of(self.settings.batch))
+        if logs:  # the more numbers an action has, the more ways there are to leave the logs
+            cloning = logs.cloning * max(self.world.actions / 2, 1)
+            logs = logs._replace(cloning=cloning, borrowed=borrowed_of(self.settings.batch))
         losses = []
 
         def learn(networks: Networks, batches: Batch) -> Networks:

@@ -88,7 +88,8 @@ class CoPilot:
         if episode := self.curriculum.begin_round(state.curriculum, state.robots, now.last, rng):
             state, planning = self.top_down(state, episode, now.decay, rng)
         state, steps, acting = self.bottom_up(state, now, rng)
-        state, imitating = self.imitate(state, now.last, rng)
+        due = self.far.due(state.far, state.agent.replay.added, now.last) if self.far else 0
+        state, imitating = self.imitate(state, due, rng)
         return state, steps, planning | acting | imitating
 
     def from_logs(
@@ -107,9 +108,8 @@ class CoPilot:
         agent, learning = self.agent.improve(replace(state.agent, replay=replay), nothing, now.decay, rng, logs)
         state = replace(state, agent=agent)
         if now.last and self.far:
-            lesson = min(self.config.offline.updates // 2, 3 * LESSON)
-            state = replace(state, far=self.far.owing(state.far, replay.added, lesson))
-            state, imitating = self.imitate(state, True, rng)
+            state, imitating = self.imitate(state, min(self.config.offline.updates // 2, 3 * LESSON), rng)
+            state = replace(state, far=self.far.settled(state.far, replay.added))
             metrics |= imitating
         return state, 0, metrics | learning
 
@@ -136,10 +136,10 @@ class CoPilot:
         metrics["contact_rate"] = float(transitions.contact.sum() / max(steps, 1))
         return state, steps, metrics | self.curriculum.metrics(state.curriculum)
 
-    def imitate(self, state: CoPilotState, last: bool, rng: np.random.Generator) -> tuple[CoPilotState, Metrics]:
+    def imitate(self, state: CoPilotState, updates: int, rng: np.random.Generator) -> tuple[CoPilotState, Metrics]:
         """The layers that no robot drives teach the far head. Nothing else in training depends on it."""
         replay = state.agent.replay
-        if self.far is None or not (updates := self.far.due(state.far, replay.added, last)):
+        if self.far is None or not updates:
             return state, {}
         ends = self.far.ends(replay.rows.pose[: replay.size], updates, rng)
         if (routes := self.planner.first_leaves(state.planner, self._time_cost(state.cost), *ends)) is None:
@@ -167,7 +167,7 @@ class CoPilot:
 
     def _planner_of(self, state: CoPilotState) -> Planner:
         weights = self.planner.weights(state.planner)
-        return parts.planner_for(self.config, self.world, weights, self._time_cost(state.cost), "full")
+        return parts.planner_for(self.config, self.world, weights, self._time_cost(state.cost), "full", training=True)
 
     def _time_cost(self, state: CostState) -> Cost:
         return parts.cost_model(self.config, self.world, self.cost.weights(state))
