@@ -20,14 +20,20 @@ import sys, time, json, numpy as np, subgoal, gymnasium
 policy = subgoal.load(sys.argv[1])
 env = gymnasium.make(sys.argv[2], maze_seed=7, split="test", **json.loads(sys.argv[3]))
 seen = [env.reset(seed=seed)[0] for seed in range(32)]
-def median(calls):
+def median(calls, each=1):
     spent = []
     for call, *given in calls:
         began = time.process_time(); call(*given); spent.append(time.process_time() - began)
-    print(json.dumps({"ms": 1000 * np.median(spent)}))
+    print(json.dumps({"ms": 1000 * np.median(spent) / each}))
 """
 PLAN = TASKS + "median((policy.plan, each['achieved_goal'], each['desired_goal']) for each in seen)"
-ACT = TASKS + "median([(policy.act, seen[0])] * 20)"
+ACT = f"""{TASKS}
+way = [env.reset(seed=0)[0]]
+for _ in range(60):
+    way.append(env.step(policy.act(way[-1]))[0])
+policy.reset(); policy.act(way[0])
+median([(lambda: [*map(policy.act, way[1:51])],)], 50)
+"""
 BATCH = (
     TASKS
     + "median([(policy.batch(256).act, {key: np.array([each[key] for each in seen * 8]) for key in seen[0]})] * 20)"
@@ -36,7 +42,8 @@ LOAD = "import sys, subgoal; subgoal.load(sys.argv[1])"
 DRIVE = """
 import sys, time, json, runpy
 runner = runpy.run_path(sys.argv[1] + "/runner.py")["Runner"]()
-began = time.process_time(); runner.set_map(sys.argv[2]); print(json.dumps({"ms": 1000 * (time.process_time() - began)}))
+began = time.process_time(); runner.set_map(sys.argv[2])
+print(json.dumps({"ms": 1000 * (time.process_time() - began)}))
 """
 WIDE = """
 import gymnasium, numpy as np, subgoal, sys
@@ -60,6 +67,7 @@ subgoal.train(wide, steps=10**6, round_steps=12_800, evaluations=4, gym=gym, age
 
 def features(maps: Path, logs: Path) -> dict[str, list[str]]:
     berlin, warehouse = maps / "movingai/Berlin_1_256.map", maps / "ros/nav2_warehouse/warehouse.yaml"
+    few = "--maze.test-tasks 20"
     commands = {
         "`--help`": "--help",
         "`train --help`": "train --help",
@@ -69,7 +77,7 @@ def features(maps: Path, logs: Path) -> dict[str, list[str]]:
         "`check --data`, a million steps": f"check --data {logs}",
         "`train`, the point, 12,800 steps": f"train maze-point --steps 12800 {SEED} --out point --json",
         "`train`, ten times the area": f"train maze-point --steps 12800 --maze.size 45 {SEED} --out area --json",
-        "`train`, Berlin": f"train maze-point --steps 25600 --map {berlin} --maze.test-tasks 20 {SEED} --out berlin --json",
+        "`train`, Berlin": f"train maze-point --steps 25600 --map {berlin} {few} {SEED} --out berlin --json",
         "`train`, the rigid body, 38,400 steps": f"train maze-rigid --steps 38400 {SEED} --out rigid --json",
         "`train`, the snake, 51,200 steps": f"train maze-snake --steps 51200 {SEED} --out snake --json",
         "`train`, PointMaze_Large, 38,400 steps": f"train PointMaze_Large-v3 --steps 38400 {SEED} --out gym --json",

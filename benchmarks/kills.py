@@ -1,4 +1,4 @@
-"""Kills maze runs at random moments, and checks that each resumes and ends bit for bit like an unbroken one."""
+"""Kills runs at random moments, and checks that each resumes and ends bit for bit like an unbroken one."""
 
 import csv
 import itertools
@@ -15,6 +15,7 @@ import tyro
 from safetensors.numpy import load_file
 
 FLAGS = "maze-point --preset smoke --maze.size 7 --maze.step-limit 40"
+ON_LOGS = "--preset smoke --goal-columns 0 1 --tolerance 1 --agent.replay 20000"
 
 
 def stored(run: Path) -> Any:
@@ -25,9 +26,14 @@ def stored(run: Path) -> Any:
     return {name: array.tobytes() for name, array in arrays.items() if name != "spent.train_seconds"}, rows, trees
 
 
-def start(run: Path, rounds: int) -> subprocess.Popen[bytes]:
+def start(run: Path, rounds: int, logs: Path | None) -> subprocess.Popen[bytes]:
     """A run that was killed before it had a config is begun again, as its user would."""
     fresh = ["train", *FLAGS.split(), f"--steps={400 * rounds}", f"--evaluations={rounds // 2}", "--out"]
+    fresh = (
+        ["train", "--data", str(logs), *ON_LOGS.split(), f"--offline.updates={1000 * rounds}", "--out"]
+        if logs
+        else fresh
+    )
     command = [sys.executable, "-m", "subgoal", *(["resume"] if (run / "config.json").exists() else fresh), str(run)]
     return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
@@ -54,17 +60,18 @@ def _newer(path: Path, moment: float) -> bool:
         return False
 
 
-def main(kills: int = 50, rounds: int = 60, seed: int = 0) -> None:
+def main(kills: int = 50, rounds: int = 60, seed: int = 0, logs: Path | None = None) -> None:
+    """With `logs`, whose first two numbers are a position, the runs learn from those."""
     rng, hits = np.random.default_rng(seed), Counter[str]()
     with tempfile.TemporaryDirectory() as scratch:
         began = time.monotonic()
-        start(unbroken := Path(scratch, "unbroken"), rounds).wait()
+        start(unbroken := Path(scratch, "unbroken"), rounds, logs).wait()
         longest = (time.monotonic() - began) / 2
         for number in itertools.count(1):
             run = Path(scratch, str(number))
-            while hits.total() < kills and (hit := strike(start(run, rounds), run, longest, rng)):
+            while hits.total() < kills and (hit := strike(start(run, rounds, logs), run, longest, rng)):
                 hits[hit] += 1
-            if (hits.total() == kills and start(run, rounds).wait()) or stored(run) != stored(unbroken):
+            if (hits.total() == kills and start(run, rounds, logs).wait()) or stored(run) != stored(unbroken):
                 sys.exit(f"run {number} differs from the unbroken one")
             if hits.total() == kills:
                 break

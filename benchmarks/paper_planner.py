@@ -25,7 +25,7 @@ def free_share(planner: GaussianPlanner, tasks: Tasks) -> float:
     return np.mean([planner(start, goal, None).status == "ok" for start, goal in zip(*tasks, strict=True)])
 
 
-def main(body: str = "point", seed: int = 0, episodes: int = 15, removed: float = 0.5) -> None:
+def main(body: str = "point", seed: int = 0, episodes: int = 30, removed: float = 0.5) -> None:
     config = configure(f"maze-{body}", "paper", seed=seed, maze_seed=seed, maze={"removed": removed})
     environment = MazeEnvironment(config, Robot(body))
     world, tasks = environment.world, environment.test_tasks

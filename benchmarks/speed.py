@@ -35,7 +35,7 @@ class Speed:
     out: Path = Path("runs/speed")
 
     def race(self) -> Figures:
-        """All compile from nothing. Our seconds include our tests and pictures; the rivals' leave their tests out."""
+        """All compile from nothing. Our seconds include our tests; the rivals' leave their tests out."""
         runs = [replace(self, seed=seed).train(LARGE, 25_600, name=f"seed{seed}", cold=True) for seed in range(3)]
         ours = {name: mean(run[name] for run in runs) for name in ("success_rate", "seconds", "mebibytes")}
         return {"subgoal": ours} | {library: self.rival(library) for library in RIVAL_SECONDS}

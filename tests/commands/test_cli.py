@@ -28,11 +28,11 @@ def run(capsys, tmp_path, monkeypatch, trained):
 def test_the_summarys_next_steps_work_as_printed(run, hook_map):
     code, out, err = run(f"train maze-point --preset smoke --map {hook_map} --maze.step-limit 20 --out 'my run; [b]'")
     steps = [line.removeprefix("  subgoal ") for line in out.splitlines() if line.startswith("  subgoal ")]
-    assert (code, len(steps)) == (0, 3)
+    assert (code, len(steps)) == (0, 4)
     assert "on 4 tasks" in err
     assert "Landmarks: even  (--maze.landmarks)" in err
     assert "Success on 4 unseen tasks" in out
-    assert [run(step)[0] for step in steps] == [0, 0, 0]
+    assert [run(step)[0] for step in steps] == [0, 0, 0, 0]
 
 
 def test_eval_writes_json_and_trajectories_in_the_order_of_the_tasks(run, tmp_path):

@@ -14,7 +14,7 @@ from subgoal.methods.registry import METHODS
 from subgoal.runs.loop import stream
 from subgoal.runs.run import Run
 
-BASELINES = [name for name, entry in METHODS.items() if name != "copilot" and entry.online]
+BASELINES = [name for name, entry in METHODS.items() if not entry.ours and entry.online]
 
 
 QUICK_AGENT = {"learning_rate": 5e-3, "updates_per_step": 0.5}

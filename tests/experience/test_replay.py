@@ -18,3 +18,10 @@ def test_the_ring_holds_the_latest_rows_in_order(sizes, capacity):
         replay = replay.add(Rows(replay.added + np.arange(size)), capacity)
     assert replay.rows.number[replay.latest(99)].tolist() == list(range(sum(sizes)))[-capacity:]
     assert replay.room <= min(capacity, 2 * sum(sizes))
+
+
+def test_wide_rows_are_kept_in_half_precision_unless_they_were_stored_in_single():
+    wide = Rows(np.full((3, 105), 1 / 3, np.float32))
+    new, stored = (Replay(Rows(wide.number[:count]), count).add(wide, 10).rows.number for count in (0, 3))
+    assert (new.dtype, stored.dtype) == (np.float16, np.float32)
+    assert abs(new - wide.number).max() < 1e-3

@@ -118,7 +118,7 @@ def test_a_bare_image_needs_a_resolution(ros_map):
 @pytest.mark.parametrize(
     ("fields", "cause"),
     [
-        ({"origin": "[0, 0, -nan]"}, "origin cannot be '-nan'"),
+        ({"origin": "[0, 0, -nan]"}, "origin cannot be .*'-nan'"),
         ({"origin": "[0, 0]"}, r"origin .* \[x, y, yaw\]"),
         ({"origin": "[0,5, 1,5, 0,0]"}, r"origin .* \[x, y, yaw\]"),
         ({"resolution": "0,05"}, "resolution cannot be '0,05'"),

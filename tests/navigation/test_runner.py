@@ -145,3 +145,14 @@ def test_a_bad_map_is_refused_and_the_last_one_stays(runner, given, more, cause)
     with pytest.raises(ValueError, match=cause):
         runner.set_map(given, **more)
     assert runner.plan(TASK.start, TASK.goal).status == "ok"
+
+
+def test_it_slows_for_a_doorway_that_may_hide_someone(runner):
+    def speeds(corner_speed):
+        runner.manifest.limits.corner_speed = corner_speed
+        runner.reset()
+        x, _, speed, _ = episode(runner, TASK, Robot(), 0)["track"].T
+        return [np.median(speed[(x > low) & (x < low + 0.2)]) for low in (2.6, 3.7)]
+
+    assert speeds(0.1) == pytest.approx([0.26, 0.1], abs=0.04)
+    assert speeds(1.0) == pytest.approx([0.26, 0.26], abs=0.04)

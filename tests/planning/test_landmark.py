@@ -3,7 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from subgoal.config.parts import DistanceCostSettings
+from subgoal.planning.cost import DistanceCost
 from subgoal.planning.roadmap import Roadmap
+from subgoal.planning.shorten import shortened
 from subgoal.policy import parts
 from subgoal.runs.run import Run
 
@@ -17,9 +20,9 @@ def planner_of(trained):
     blank = parts.untrained(config, world)
     weights = run.folder.restore("weights", blank)
 
-    def make(mode, learned=True, slack=config.planner.slack, **changes):
+    def make(mode, learned=True, slack=config.planner.slack, queries="search", **changes):
         own = weights.planner._replace(net=weights.planner.net if learned else blank.planner.net, **changes)
-        settings = replace(config, planner=replace(config.planner, slack=slack))
+        settings = replace(config, planner=replace(config.planner, slack=slack, queries=queries))
         return parts.planner_for(settings, world, own, parts.cost_model(config, world, weights.cost), mode)
 
     make.weights, make.world = weights, world
@@ -40,7 +43,7 @@ def test_search_repairs_a_network_that_knows_nothing(planner_of):
 
 def test_search_keeps_a_tree_that_is_within_its_slack(planner_of):
     proposed = planner_of("policy")(START, GOAL, NOTHING_MISSED)
-    checked = planner_of("full", slack=0.9)(START, GOAL, NOTHING_MISSED)
+    checked = planner_of("full", slack=0.9, queries="network")(START, GOAL, NOTHING_MISSED)
     assert checked.waypoints.tolist() == proposed.waypoints.tolist()
     assert checked.depths.tolist() == proposed.depths.tolist()
 
@@ -50,3 +53,13 @@ def test_a_sub_task_that_ran_out_of_time_is_not_planned_again(planner_of):
     first = planner(START, GOAL, NOTHING_MISSED).waypoints
     second = planner(START, GOAL, first[None, :2]).waypoints
     assert (first[1] != second[1]).any()
+
+
+def test_a_shortened_route_is_no_dearer_and_no_nearer_to_a_wall(planner_of):
+    world = planner_of.world
+    cost = DistanceCost(DistanceCostSettings(), world)
+    zigzag = np.array([[0.5 + step / 2, 0.4 + 0.2 * (step % 2)] for step in range(10)], np.float32)
+    taut = shortened(world, cost, zigzag)
+    assert taut[[0, -1]].tolist() == zigzag[[0, -1]].tolist()
+    assert cost(taut[:-1], taut[1:]).sum() < 0.96 * cost(zigzag[:-1], zigzag[1:]).sum()
+    assert (world.clearance(taut[:-1], taut[1:]) >= world.clearance(zigzag[:-1], zigzag[1:])).all()

@@ -16,7 +16,7 @@ def test_a_preset_survives_being_saved(preset):
 
 
 def test_the_paper_preset_has_the_papers_numbers():
-    config = configure("maze-snake", "paper")
+    config = configure("maze-point", "paper")
     agent, planner, curriculum = config.agent, config.planner, config.curriculum
     assert (config.steps, config.subtask.patience, config.maze.rays, config.final_rate) == (1_800_000, 25, 16, 1)
     assert (agent.width, agent.batch, agent.learning_rate, agent.replay) == (256, 200, 3e-4, 10**6)

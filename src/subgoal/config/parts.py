@@ -183,6 +183,8 @@ class LandmarkPlannerSettings:
     """Without a map, what an edge costs more until a robot has travelled it."""
     slack: Annotated[float, Interval(ge=0, lt=1)] = 0.05
     """Search keeps the network's leaves unless it finds a way cheaper by this share."""
+    queries: Literal["network", "search"] = "network"
+    """After training, on a map: repair the network's tree, or search alone and shorten the route, which is faster."""
     width: Size = 192
     """Units in each of two hidden layers."""
     groups: Annotated[int, Interval(ge=1, le=64)] = 4

@@ -120,6 +120,18 @@ class Pilot:
         scan = Scan(observed[5:], 0.0, 2 * np.pi / settings.sectors, 0.0, settings.max_range)
         return self.command(observed[:3], observed[3:5], scan, goal, None, np.zeros(3)).astype(np.float32)
 
+    def _begin(self, goal: np.ndarray) -> None:
+        self._goal = goal
+        self._docked = False
+        self._aligned = False
+        self._stalls = 0
+        self._backed = 0.0
+        self._wait = FIRST_WAIT
+        self._stalled_at = np.full(2, np.inf)
+        self._pinned = 0.0
+        self._headway = np.full(2, np.inf), 0.0
+        """The place and the time at which it last made any."""
+
     def _decide(
         self, pose: np.ndarray, velocity: np.ndarray, scan: Scan, goal: np.ndarray
     ) -> tuple[DriveStatus, np.ndarray]:
@@ -156,18 +168,6 @@ class Pilot:
         if self._docked:
             return self._dock(safety, velocity, wrapped(goal[2:] - pose[2]).sum())
         return self._travel(safety, start)
-
-    def _begin(self, goal: np.ndarray) -> None:
-        self._goal = goal
-        self._docked: bool = False
-        self._aligned = False
-        self._stalls: int = 0
-        self._backed = 0.0
-        self._wait = FIRST_WAIT
-        self._stalled_at = np.full(2, np.inf)
-        self._pinned = 0.0
-        self._headway = np.full(2, np.inf), 0.0
-        """The place and the time at which it last made any."""
 
     def _travel(self, safety: Safety, start: np.ndarray) -> tuple[DriveStatus, np.ndarray]:
         steering, guide = self.steering, self.guide

@@ -113,7 +113,7 @@ def planner_for(config: Config, world: World, weights: Tree, cost: Cost, mode: M
         tested = cost if mode == "full" else RememberedCost(cost)
         network = LandmarkPlanner(settings, world, weights.net, roadmap.landmarks, tested)
         planner: Planner = RepairedPlanner(network, roadmap) if mode == "full" else network
-        if isinstance(planner, RepairedPlanner) and world.mapped and not (training or world.space.context.any()):
+        if isinstance(planner, RepairedPlanner) and world.mapped and settings.queries == "search" and not training:
             planner = SearchingPlanner(planner)
         return CutPlanner(planner, world.space, settings.reach) if world.sight else planner
 

@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +16,9 @@ from subgoal.core.values import Tasks
 from subgoal.core.world import Adapter, World
 from subgoal.errors import InputError
 from subgoal.policy.follower import Follower, Status
+
+ERROR = 1.5
+"""In tolerances, the most that a pose is taken to be off by."""
 
 
 @dataclass(eq=False)
@@ -51,8 +55,8 @@ class Policy:
 
     def reset(self) -> None:
         """Forgets the plan. Call it before each episode."""
-        self.controller = self.follower(1)
-        self._lost = False
+        self._robot = PolicyBatch(self, 1)
+        self.controller = self._robot.controller
 
     def act(self, observation: Mapping[str, ArrayLike]) -> np.ndarray:
         """The environment's action for one of its observations."""
@@ -62,7 +66,8 @@ class Policy:
         """Checks an observation, and returns its three parts as batches of one."""
         if not isinstance(observation, Mapping):
             raise InputError("an observation is a dict of 'observation', 'achieved_goal' and 'desired_goal'")
-        return self.read_batch({name: [part] for name, part in observation.items()})
+        batch: Any = {name: [part] for name, part in observation.items()}
+        return self.read_batch(batch)
 
     def read_batch(self, observations: Mapping[str, ArrayLike]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         try:
@@ -74,20 +79,8 @@ class Policy:
         return raw
 
     def act_on(self, raw: tuple[np.ndarray, np.ndarray, np.ndarray], ticks: int = 1) -> np.ndarray:
-        actions, lost = self.commands(self.controller, raw, ticks)
-        self._lost = bool(lost[0])
+        actions = self._robot.act_on(raw, ticks)
         return actions.item() if self.world.choices and actions.ndim == 1 else actions[0, ...]
-
-    def commands(
-        self, controller: Controller, raw: tuple[np.ndarray, np.ndarray, np.ndarray], ticks: int
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """With who is lost. A robot that may stop does so while its pose is deep in a wall."""
-        seen = self.adapter.encode(*raw)
-        lost = np.zeros(len(seen.pose), bool)
-        for robot in () if self.subtask.persist else np.flatnonzero(self.world.clearance(seen.pose, seen.pose) <= 0):
-            lost[robot] = not len(self.beside(seen.pose[robot]))
-        actions = controller.act(seen, ~lost, ticks)
-        return self.adapter.command(np.where(lost[:, None], np.float32(0), actions)), lost
 
     def batch(self, robots: int) -> "PolicyBatch":
         """The policy for several environments at once."""
@@ -98,11 +91,11 @@ class Policy:
     @property
     def status(self) -> Status:
         """After the latest action: moving, arrived, no_route or stuck."""
-        return "no_route" if self._lost else self.controller.status[0]
+        return self._robot.status.item()
 
     def beside(self, pose: np.ndarray) -> np.ndarray:
         """A batch of the nearest free pose, or of none if no small error in the pose explains that it is in a wall."""
-        return nearest_free(self.world, pose, 1.5 * self.world.tolerance)
+        return nearest_free(self.world, pose, ERROR * self.world.tolerance)
 
     def follower(self, robots: int) -> Controller:
         """Drives many robots at once, each as `act` would."""
@@ -129,8 +122,9 @@ class PolicyBatch:
 
     def __init__(self, policy: Policy, robots: int) -> None:
         self._policy = policy
-        self._controller = policy.follower(robots)
+        self.controller = policy.follower(robots)
         self._lost = np.zeros(robots, bool)
+        self._free = np.full((robots, policy.world.space.size), np.nan, np.float32)  # where each was last found free
 
     def reset(self, which: ArrayLike | None = None) -> None:
         """Forgets the plans of all robots, or of those with these numbers or under this mask."""
@@ -139,7 +133,7 @@ class PolicyBatch:
             robots = robots if which is None else robots[np.asarray(which)] if np.size(which) else robots[:0]
         except IndexError as error:
             raise InputError(f"which must be a mask over the {len(robots)} robots, or some of their numbers") from error
-        self._controller.reset(np.atleast_1d(robots))
+        self.controller.reset(np.atleast_1d(robots))
         self._lost[robots] = False
 
     def act(self, observations: Mapping[str, ArrayLike]) -> np.ndarray:
@@ -149,10 +143,26 @@ class PolicyBatch:
             np.shape(part)[:1] != (count,) for part in observations.values()
         ):
             raise InputError(f"observations are a dict of arrays, each with a first axis of {count} robots")
-        actions, self._lost = policy.commands(self._controller, policy.read_batch(observations), 1)
-        return actions
+        return self.act_on(policy.read_batch(observations))
+
+    def act_on(self, raw: tuple[np.ndarray, np.ndarray, np.ndarray], ticks: int = 1) -> np.ndarray:
+        """A robot that may stop does so while its pose is deep in a wall: its plan says nothing of where it is."""
+        policy = self._policy
+        seen = policy.adapter.encode(*raw)
+        if not policy.subtask.persist:
+            self._find_lost(seen.pose)
+        actions = self.controller.act(seen, ~self._lost, ticks)
+        return policy.adapter.command(np.where(self._lost[:, None], np.float32(0), actions))
+
+    def _find_lost(self, poses: np.ndarray) -> None:
+        world = self._policy.world
+        self._lost[:] = False
+        if len(moved := np.flatnonzero(~(world.space.distance(poses, self._free) <= ERROR * world.tolerance))):
+            free = world.clearance(poses[moved], poses[moved]) > 0
+            self._free[moved[free]] = poses[moved[free]]
+            self._lost[moved[~free]] = [not len(self._policy.beside(pose)) for pose in poses[moved[~free]]]
 
     @property
     def status(self) -> np.ndarray:
         """For each robot, as `Policy.status`."""
-        return np.where(self._lost, "no_route", self._controller.status).astype(str)
+        return np.where(self._lost, "no_route", self.controller.status).astype(str)

@@ -44,6 +44,7 @@ def bundle(surroundings: Callable[..., Surroundings] | None) -> str:
         bodies["family"] = f"surroundings = {surroundings.__name__}"
     summary = take_in(f"subgoal.commands.export.{'runner' if surroundings else 'navigating'}")
     names = Counter(re.findall(r"^(?:def |class )?(\w+)(?:\(|:$|:.* =| =)", "\n".join(bodies.values()), re.MULTILINE))
+    names.update({name for line in imports for name in re.findall(r"(\w+)(?:,|$)", line)})
     assert max(names.values()) == 1, f"two bundled modules define {names.most_common(1)[0][0]}"
     top = [f'"""{summary}\n"""\n', *sorted(imports), "", *(f"{name} = SimpleNamespace" for name in sorted(plain))]
     return "\n\n\n".join(["\n".join(top), *bodies.values()]) + "\n"

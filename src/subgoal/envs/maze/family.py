@@ -22,7 +22,7 @@ def maze_family(robot: Robot, steps: int) -> Family:
     return Family(
         create=lambda config, source, report: MazeEnvironment(config, robot).described(report),
         open=lambda config, records, source: MazeEnvironment(config, robot, records.map()),
-        presets={"default": [{"steps": steps}], "paper": paper},
+        presets={"default": [{"steps": steps, "planner": {"queries": "search"}}], "paper": paper},
         settings=(*OF_A_MAP, "maze", "collision_query"),
         task_settings=(*OF_ANY_TASK, *(f"maze.{name}" for name in OF_A_SLIDER)),
         tests=("tasks",),

@@ -97,11 +97,6 @@ class Travels(Nodes):
         danger = np.bincount(edge, danger) / seen * time * pace + hazard[heads]
         stalls = self._stalls(tails, space.offset(places[tails], places[heads]))
         costs = (HOP + time) * (1 + 0.5 / seen) + STALLING * stalls * (stalls + 0.5) / (1.1 - stalls) + FAILURE * danger
-        if self.settings.doubt == np.inf:  # with logs alone, the agent knows least where they are thin
-            busiest = self.visits.astype(float)
-            np.maximum.at(busiest, tails, np.pad(self.visits, (0, len(places)))[heads])
-            visited = heads < len(busiest)
-            costs[visited] *= 1 + THINNESS * np.log(busiest / self.visits)[heads[visited]]
         return Edges(tails, heads, costs, time, np.ones(len(costs)))
 
     def _stalls(self, tails: np.ndarray, offsets: np.ndarray) -> np.ndarray:
@@ -127,6 +122,17 @@ class Travels(Nodes):
     def _without_modes(self, offsets: np.ndarray) -> np.ndarray:
         offsets[:, -SLOTS:][:, self.placing.modes] = 0
         return offsets
+
+
+def kept_to_the_logs(graph: PlaceGraph) -> PlaceGraph:
+    """Makes a place dearer for being less visited than those about it. An agent knows least where its logs are thin."""
+    visited = np.maximum(graph.tails, graph.heads) < len(graph.keys)
+    tails, heads = graph.tails[visited], graph.heads[visited]
+    busiest = graph.visits.copy()
+    np.maximum.at(busiest, tails, graph.visits[heads])
+    costs = graph.costs.copy()
+    costs[visited] *= 1 + THINNESS * np.log(busiest / graph.visits)[heads]
+    return graph._replace(costs=costs)
 
 
 def _bearings(nodes: np.ndarray, offsets: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ from subgoal.core.world import World
 from subgoal.experience.source import placed_again
 from subgoal.learning.optim import Learner, fit, learner, on_host
 from subgoal.learning.places.choosing import chosen
-from subgoal.learning.places.edges import Travels
+from subgoal.learning.places.edges import Travels, kept_to_the_logs
 from subgoal.planning.places.graph import PlaceGraph
 from subgoal.planning.places.placing import SLOTS
 from subgoal.planning.places.planner import PlacePlanner, PlaceWeights
@@ -76,7 +76,9 @@ class PlaceLearner:
         return PlaceState(waves, learner(net), graph, 0, 0)
 
     def weights(self, state: PlaceState) -> PlaceWeights:
-        return PlaceWeights(PlaceNetwork(state.waves, on_host(state.net.model)), state.graph)
+        """With logs alone there are no guesses. The network still learns plain costs, by which it tells a leaf."""
+        graph = kept_to_the_logs(state.graph) if self.settings.doubt == np.inf else state.graph
+        return PlaceWeights(PlaceNetwork(state.waves, on_host(state.net.model)), graph)
 
     def improve(
         self,
