@@ -156,3 +156,11 @@ def test_it_slows_for_a_doorway_that_may_hide_someone(runner):
 
     assert speeds(0.1) == pytest.approx([0.26, 0.1], abs=0.04)
     assert speeds(1.0) == pytest.approx([0.26, 0.26], abs=0.04)
+
+
+def test_a_gap_that_is_just_too_narrow_blocks_it_until_it_widens(runner):
+    pose, now = drive(runner, TASK.start, 300, [[4, 0.6, 4.1, 1.08], FAR_DOOR])
+    assert runner.status == "blocked"
+    for _ in range(10):
+        pose, now = drive(runner, pose, 90, [[0, 0, 0.1, 0.1]], now)
+    assert runner.status == "arrived"

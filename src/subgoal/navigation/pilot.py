@@ -5,16 +5,14 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subgoal.core.plans import Plan, PlanStatus
 from subgoal.core.space import numbers
-from subgoal.errors import InputError
 from subgoal.navigation.dodging import dodge
 from subgoal.navigation.graph import Graph
 from subgoal.navigation.guide import Guide
 from subgoal.navigation.lag import Lag
 from subgoal.navigation.laser import Scan, read_scan
 from subgoal.navigation.memory import Memory
-from subgoal.navigation.routes import NO_MARKS, Course, find_route
+from subgoal.navigation.query import goal_of
 from subgoal.navigation.safety import HELD, Safety, braked
 from subgoal.navigation.shape import AIM, STILL, least_distances, length_of, seen_from, turn_through, wrapped
 from subgoal.navigation.sight import mounted, sight_of
@@ -37,39 +35,10 @@ BACKING = 0.25
 MOST_BACKING = 0.35
 """In metres."""
 CLOSELY = 0.45
-"""In metres."""
+"""In metres, the gap within which it passes a corner closely."""
 PINNED_SECONDS = 0.5
 """Of vetoes at a crawl, after which a robot that has no room to turn makes some."""
 NO_MOVERS = np.tile([1e6, 1e6, 0, 0, 0], (WATCHED, 1))
-
-
-def goal_of(values: ArrayLike, name: str = "goal") -> np.ndarray:
-    if np.size(np.array(values, object)) not in (2, 3):
-        raise InputError(f"the {name} must be x y heading, or x y, not {values!r}")
-    return numbers(name, values, np.size(np.array(values, object)))
-
-
-def plan_on(graph: Graph, steering: Steering, start: np.ndarray, goal: np.ndarray) -> Plan:
-    """On the map alone, between inner positions. A plan has one layer, and its cost is in periods."""
-    chart, settings = graph.chart, steering.settings
-
-    def failed(status: PlanStatus) -> Plan:
-        return Plan(status, NO_MARKS, np.zeros(0, int), np.inf)
-
-    first, last = chart.fitting(start, chart.pitch), chart.fitting(goal, settings.tolerance * AIM / 2)
-    if first is None or not chart.clear(start[None]):
-        return failed("start_in_wall")
-    if last is None:
-        return failed("goal_in_wall")
-    if (found := find_route(graph, NO_MARKS, first, last)) is None:
-        return failed("no_route")
-    corners = np.concatenate([[start], found.corners[1:]])
-    ways = np.diff(corners, axis=0)
-    bends = abs(ways[:-1, 0] * ways[1:, 1] - ways[:-1, 1] * ways[1:, 0]) > 1e-9
-    corners = corners[np.concatenate([[True], bends | (length_of(ways[:-1]) < 1e-5), [True]])]
-    clear = chart.clear(Course.through(corners, chart.pitch / 2, 0).points)
-    depths = np.pad(np.ones(len(corners) - 2, int), 1)
-    return Plan("ok" if clear else "crosses_wall", corners, depths, found.cost / (settings.speed * settings.period))
 
 
 class Pilot:
@@ -91,6 +60,7 @@ class Pilot:
         self.guide = Guide(self.steering, self.graph)
         self.lag = Lag(self.steering.settings.delay, self.steering.limits)
         self._watch.reset()
+        self._mount = np.zeros(3)
         self._sighted = False
         self._blocked_at = 0.0
         self._begin(np.full(2, np.inf))
@@ -164,7 +134,11 @@ class Pilot:
         slow = abs(self.lag.last[0]) < 0.1 * settings.speed
         self._docked = length_of(goal[:2] - pose[:2]) <= (0.9 if self._docked or slow else AIM) * settings.tolerance
         if self._stalls >= MOST_STALLS:
-            return self._halt("stuck")
+            if (length_of(self.memory.marks - pose[:2]) < self.steering.shape.outer + STAND_OFF).any():
+                return self._wait_for_a_way(pose, clock.now)
+            if self.status != "blocked":
+                return self._halt("stuck")
+            self._stalls = 0
         if self._docked:
             return self._dock(safety, velocity, wrapped(goal[2:] - pose[2]).sum())
         return self._travel(safety, start)
@@ -231,6 +205,7 @@ class Pilot:
             self.memory.forget(self._blocked_at)
             self._blocked_at = now
             self._wait *= 2
+            self._stalls = 0
         self._headway = pose[:2], now
         return self._halt("blocked")
 

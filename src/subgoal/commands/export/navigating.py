@@ -28,7 +28,8 @@ from subgoal.maps.occupancy import Map
 from subgoal.navigation.chart import Chart
 from subgoal.navigation.graph import Graph
 from subgoal.navigation.laser import Scan
-from subgoal.navigation.pilot import Pilot, goal_of, plan_on
+from subgoal.navigation.pilot import Pilot
+from subgoal.navigation.query import goal_of, plan_on
 from subgoal.navigation.shape import Shape
 from subgoal.navigation.steering import Steering
 

@@ -12,7 +12,8 @@ from subgoal.methods.method import TrainingEnvironment
 from subgoal.navigation.chart import GAPS, Chart
 from subgoal.navigation.fleet import Fleet
 from subgoal.navigation.graph import Graph
-from subgoal.navigation.pilot import Pilot, plan_on
+from subgoal.navigation.pilot import Pilot
+from subgoal.navigation.query import plan_on
 from subgoal.navigation.shape import Shape
 from subgoal.navigation.steering import PilotWeights, Steering
 from subgoal.planning.cost import DistanceCost
