@@ -20,11 +20,11 @@ import sys, time, json, numpy as np, subgoal, gymnasium
 policy = subgoal.load(sys.argv[1])
 env = gymnasium.make(sys.argv[2], maze_seed=7, split="test", **json.loads(sys.argv[3]))
 seen = [env.reset(seed=seed)[0] for seed in range(32)]
-def median(calls, each=1):
+def median(calls):
     spent = []
     for call, *given in calls:
         began = time.process_time(); call(*given); spent.append(time.process_time() - began)
-    print(json.dumps({"ms": 1000 * np.median(spent) / each}))
+    print(json.dumps({"ms": 1000 * np.median(spent)}))
 """
 PLAN = TASKS + "median((policy.plan, each['achieved_goal'], each['desired_goal']) for each in seen)"
 ACT = f"""{TASKS}
@@ -32,7 +32,7 @@ way = [env.reset(seed=0)[0]]
 for _ in range(60):
     way.append(env.step(policy.act(way[-1]))[0])
 policy.reset(); policy.act(way[0])
-median([(lambda: [*map(policy.act, way[1:51])],)], 50)
+median((policy.act, each) for each in way[1:])
 """
 BATCH = (
     TASKS
@@ -119,7 +119,7 @@ def measured(arguments: list[str], source: Path, folder: str) -> str:
 
 
 def main(maps: Path, logs: Path, /, release: Path | None = None, navigator: Path | None = None, only: str = "") -> None:
-    """`navigator` is an exported one, for `set_map`. `only` picks the rows whose names hold it."""
+    """`navigator` is an exported one, for `set_map`. `only` picks rows by name, and must include their training."""
     rows = features(maps.resolve(), logs.resolve())
     for name, file in {
         "turtlebot3_world": "turtlebot3_world/map.yaml",

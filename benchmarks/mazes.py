@@ -17,7 +17,6 @@ FINE = 27
 
 
 ROWS = [
-    Row("maze-point", 50_000),
     Row("maze-point", 100_000),
     Row("maze-point", 200_000),
     Row("maze-point", 200_000, flags="--curriculum.levels 1", name="leaves alone"),

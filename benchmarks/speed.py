@@ -36,7 +36,7 @@ class Speed:
 
     def race(self) -> Figures:
         """All compile from nothing. Our seconds include our tests; the rivals' leave their tests out."""
-        runs = [replace(self, seed=seed).train(LARGE, 25_600, name=f"seed{seed}", cold=True) for seed in range(3)]
+        runs = [replace(self, seed=seed).train(LARGE, 38_400, name=f"seed{seed}", cold=True) for seed in range(3)]
         ours = {name: mean(run[name] for run in runs) for name in ("success_rate", "seconds", "mebibytes")}
         return {"subgoal": ours} | {library: self.rival(library) for library in RIVAL_SECONDS}
 
