@@ -4,6 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from subgoal.core.rows import take
 from subgoal.experience.replay import Replay
 
 
@@ -20,8 +21,14 @@ def test_the_ring_holds_the_latest_rows_in_order(sizes, capacity):
     assert replay.room <= min(capacity, 2 * sum(sizes))
 
 
-def test_wide_rows_are_kept_in_half_precision_unless_they_were_stored_in_single():
-    wide = Rows(np.full((3, 105), 1 / 3, np.float32))
-    new, stored = (Replay(Rows(wide.number[:count]), count).add(wide, 10).rows.number for count in (0, 3))
-    assert (new.dtype, stored.dtype) == (np.float16, np.float32)
-    assert abs(new - wide.number).max() < 1e-3
+class Sensed(NamedTuple):
+    senses: np.ndarray
+    pose: np.ndarray
+
+
+def test_wide_senses_are_kept_in_half_precision_unless_they_were_stored_in_single():
+    wide = Sensed(np.full((3, 105), 1 / 3, np.float32), np.full((3, 70), 5000.3, np.float32))
+    new, stored = (Replay(take(wide, slice(count)), count).add(wide, 10).rows for count in (0, 3))
+    assert (new.senses.dtype, stored.senses.dtype) == (np.float16, np.float32)
+    assert abs(new.senses - wide.senses).max() < 1e-3
+    assert (new.pose == wide.pose).all()

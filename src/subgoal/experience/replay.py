@@ -1,14 +1,13 @@
 """A store of the latest rows, for transitions and for attempts."""
 
-import math
-from typing import Generic, NamedTuple
+from typing import Any, Generic, NamedTuple, cast
 
 import numpy as np
 
 from subgoal.core.rows import Rows
 
 WIDE = 64
-"""A column with more numbers than this is kept in half precision. Those are senses, which are scaled to a few units."""
+"""More senses than this are kept in half precision. They are scaled to a few units, which a pose is not."""
 
 
 class Replay(NamedTuple, Generic[Rows]):
@@ -30,7 +29,8 @@ class Replay(NamedTuple, Generic[Rows]):
         rows = self.rows
         added = self.added + len(new[0])
         if self.room < min(added, capacity):
-            rows = type(rows)(*(_grown(column, min(max(added, 2 * self.room), capacity)) for column in rows))
+            room = min(max(added, 2 * self.room), capacity)
+            rows = type(rows)(*(_grown(name, column, room) for name, column in cast(Any, rows)._asdict().items()))
         slots = np.arange(self.added, added) % capacity
         for column, values in zip(rows, new, strict=True):
             column[slots[-capacity:]] = values[-capacity:]
@@ -45,9 +45,9 @@ class Replay(NamedTuple, Generic[Rows]):
         return np.arange(self.added - min(count, self.size), self.added) % max(self.room, 1)
 
 
-def _grown(column: np.ndarray, room: int) -> np.ndarray:
+def _grown(name: str, column: np.ndarray, room: int) -> np.ndarray:
     """The new rows take no memory until they are written."""
-    wide = not len(column) and column.dtype == np.float32 and math.prod(column.shape[1:]) > WIDE
+    wide = not len(column) and name.endswith("senses") and column.shape[1] > WIDE
     grown = np.zeros((room, *column.shape[1:]), np.float16 if wide else column.dtype)
     grown[: len(column)] = column
     return grown
