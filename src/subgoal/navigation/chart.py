@@ -20,6 +20,11 @@ MOST_POINTS = 50_000_000
 Window = tuple[slice, slice]
 
 
+def pitch_for(half_width: float) -> float:
+    """Of the lattice that a robot needs. A map with cells of this size keeps them."""
+    return max(min(half_width / 4, 0.05), half_width / 12, 0.02)
+
+
 def squares_to(marked: np.ndarray, reach: int) -> np.ndarray:
     """Each point's squared distance from the nearest marked one, in pitches, up to that of `reach`."""
     squares = np.where(marked, np.int16(0), np.int16(reach**2))
@@ -41,7 +46,7 @@ class Chart:
         self.map = own
         self.half_width = half_width
         self.prices = prices
-        wanted = max(min(half_width / 4, 0.05), half_width / 12, 0.02) * 1.001
+        wanted = pitch_for(half_width) * 1.001
         parts = math.ceil(own.resolution / wanted)
         joined = max(math.floor(wanted / own.resolution), 1)
         self.pitch = own.resolution * joined / parts

@@ -14,7 +14,8 @@ import numpy as np
 from subgoal.config.parts import NavigatorSettings
 from subgoal.core.networks import MLP
 from subgoal.core.space import AnyArray
-from subgoal.methods.navigator.worlds import CELLS, ROUTES, Worlds, cell_size
+from subgoal.methods.navigator.worlds import CELLS, ROUTES, Worlds
+from subgoal.navigation.chart import pitch_for
 from subgoal.navigation.routes import Course
 from subgoal.navigation.safety import HELD
 from subgoal.navigation.shape import AIM, driven, length_of, placed_at, rotated, seen_from
@@ -225,7 +226,7 @@ class Practice:
 
     def _room(self, worlds: Worlds, world: jax.Array, places: jax.Array) -> jax.Array:
         """The distance to the nearest face. It is one of those that are nearest to the corners of the place's cell."""
-        cell = cell_size(self.steering)
+        cell = pitch_for(self.steering.shape.half_width)
         x, y = (places[..., axis] / cell for axis in (0, 1))
         row, column = (part.clip(0, CELLS - 1).astype(jnp.int32) for part in (y, x))
         corner = (world * (CELLS + 1) + row) * (CELLS + 1) + column

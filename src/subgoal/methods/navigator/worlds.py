@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from subgoal.core.space import AnyArray
 from subgoal.maps.occupancy import Map
-from subgoal.navigation.chart import Chart
+from subgoal.navigation.chart import Chart, pitch_for
 from subgoal.navigation.graph import Graph
 from subgoal.navigation.routes import NO_MARKS, Course, links, route_down
 from subgoal.navigation.shape import rotated
@@ -25,15 +25,13 @@ class Worlds(NamedTuple):
     courses: Course  # world, route
 
 
-def cell_size(steering: Steering) -> float:
-    return max(min(steering.shape.half_width / 4, 0.05), steering.shape.half_width / 12, 0.02)
-
-
 def draw_worlds(steering: Steering, prices: np.ndarray, count: int, rng: np.random.Generator) -> Worlds:
     nearest, courses = list[np.ndarray](), list[list[Course]]()
+    half_width = steering.shape.half_width
+    cell = pitch_for(half_width)
     while len(nearest) < count:
-        walls = _walls(steering.shape.half_width / cell_size(steering), cell_size(steering), rng)
-        chart = Chart(Map(walls.astype(np.uint8), cell_size(steering)), steering.shape.half_width, prices)
+        walls = _walls(half_width / cell, cell, rng)
+        chart = Chart(Map(walls.astype(np.uint8), cell), half_width, prices)
         if found := _courses(steering, Graph(chart), rng):
             inner = slice(chart.border, chart.border + CELLS + 1)
             surface = chart.surface | _unmapped(chart, found, rng)
