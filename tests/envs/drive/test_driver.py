@@ -83,7 +83,7 @@ def test_a_scan_with_no_return_is_usable_and_one_that_is_handed_on_again_grows_s
 
 @pytest.mark.parametrize("reading", [0.10, -np.inf])
 def test_something_very_close_ahead_stops_it(runner, reading):
-    assert command(runner)[0] > 0
+    assert command(runner)[0] > (0.03 if hasattr(runner, "set_map") else 0.1)  # the navigator starts gently
     assert (command(runner, np.where(ANGLES == 0, reading, 1)), runner.status) == ((0, 0), "blocked")
 
 

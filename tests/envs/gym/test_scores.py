@@ -92,10 +92,11 @@ def test_an_environment_that_resets_itself_is_refused(quick, settings):
 
 @pytest.mark.parametrize("key", ["final_obs", "final_observation", "terminal_observation"])
 def test_one_that_hands_on_its_last_observation_is_as_one_that_does_not_reset(quick, key):
-    runs = quick(partial(SelfResetting, key, ends=True), "resetting"), quick(partial(Field, ends=True), "plain")
+    tasks = {"resetting": partial(SelfResetting, key, ends=True), "plain": partial(Field, ends=True)}
+    runs = [quick(task, name, extras=True) for name, task in tasks.items()]
     one, other = (load_file(Path(results["run"], "checkpoint.safetensors"))["weights[gain]"] for results in runs)
     assert (one == other).all()
-    assert runs[0]["mean_steps"] == runs[1]["mean_steps"] > 0
+    assert runs[0]["mean_return"] == runs[1]["mean_return"]
 
 
 @pytest.mark.parametrize(
@@ -140,7 +141,8 @@ def test_a_step_limit_that_is_typed_replaces_the_registered_one(quick, tmp_path,
 
 def test_global_generators_follow_our_seeds_and_are_left_as_they_were(quick):
     before = np.random.get_state()[1].tolist(), random.getstate()  # noqa: NPY002
-    assert quick(GloballyDrawn, "one")["mean_steps"] == quick(GloballyDrawn, "other")["mean_steps"] > 0
+    one, other = (quick(GloballyDrawn, name, extras=True) for name in ("one", "other"))
+    assert one["mean_return"] == other["mean_return"]
     assert not any("repeat" in warning for warning in subgoal.check(GloballyDrawn).warnings)
     assert before == (np.random.get_state()[1].tolist(), random.getstate())  # noqa: NPY002
 
