@@ -18,7 +18,7 @@ from subgoal.envs.family import EvalOptions, Source, Untestable
 from subgoal.envs.registry import FAMILIES, family_of, name_of
 from subgoal.errors import InputError
 from subgoal.runs.run import Parts, Run
-from subgoal.runs.scoring import scored, untested
+from subgoal.runs.scoring import Played, scored, untested
 
 
 def evaluate(
@@ -48,9 +48,10 @@ def evaluate(
         target = None if trajectories is None else _trajectory_file(opened, Path(trajectories).expanduser(), test.tasks)
         if isinstance(opened.environment, Untestable) and not (target or episodes):
             return untested(opened, opened.environment, planner)
-        played, results = scored(opened, planner, test)
+        played = Played.by(opened.policy(planner), opened, test)
+        results = scored(opened, planner, played)
     if target:
-        rows = [{"success": episode.success} | vars(episode) for episode in played]
+        rows = [{"success": episode.success} | vars(episode) for episode in played.episodes]
         rows = [{name: value for name, value in row.items() if value is not None} for row in rows]
         target.write_text(json.dumps({"episodes": rows}, default=np.ndarray.tolist))
     return results | ({"test_env": name_of(test_env)} if test_env else {})

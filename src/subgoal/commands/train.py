@@ -21,7 +21,7 @@ from subgoal.config import NO_ENVIRONMENT, Config
 from subgoal.config.changes import dotted, nested
 from subgoal.core.trees import Tree
 from subgoal.core.values import Metrics, Results, Spent
-from subgoal.envs.family import Report, Source
+from subgoal.envs.family import EvalOptions, Report, Source
 from subgoal.envs.registry import FAMILIES, family_of, name_of
 from subgoal.errors import InputError, RunError, SimulatorError
 from subgoal.logs.read import Data
@@ -105,8 +105,8 @@ def finish(run: Run, on_metrics: OnMetrics | None, progress: bool, extras: bool)
                 return bool(on_metrics and on_metrics(metrics))
 
             folder.write_config(run.config, run.environment.config)
-            train_rounds(run, on_round)
-        results = final_results(run, extras)
+            played = train_rounds(run, on_round, EvalOptions(whole=extras))
+        results = final_results(run, extras, played)
         folder.write_results(results)
         if extras:
             pictures.draw(run)

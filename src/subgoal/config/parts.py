@@ -59,6 +59,8 @@ class AgentSettings:
     """Steps of real reward in a critic's target."""
     hindsight: Share = 0.7
     """Share of transitions whose waypoint is replaced by a pose reached soon after."""
+    symmetric: bool = False
+    """On a maze, with the local view: also learn from each step turned, mirrored and reversed."""
     precision: Rate = 0.8
     """The agent is rewarded within this share of the distance at which a waypoint is passed."""
     widest: Positive = 2.2
@@ -108,6 +110,8 @@ class OutcomeCostSettings:
     """Steps of attempts kept. Older ones describe an agent that no longer exists."""
     failure: NotNegative = 15.0
     """Weight of −log P(success)."""
+    alpha: Share = 0.0
+    """Weight of distance in place of the predicted time. Coordinates move at once, so time alone lets a route wave."""
     haste: Share = 0.0
     """Share by which the agent may beat full speed, where that was only estimated."""
     margin: Positive = 1.4
@@ -184,7 +188,7 @@ class LandmarkPlannerSettings:
     slack: Annotated[float, Interval(ge=0, lt=1)] = 0.05
     """Search keeps the network's leaves unless it finds a way cheaper by this share."""
     queries: Literal["network", "search"] = "network"
-    """After training, on a map: repair the network's tree, or search alone and shorten the route, which is faster."""
+    """On a map: repair the network's tree, or search alone and shorten the route, which is faster."""
     width: Size = 192
     """Units in each of two hidden layers."""
     groups: Annotated[int, Interval(ge=1, le=64)] = 4

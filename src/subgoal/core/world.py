@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -41,6 +41,15 @@ class NoMap:
         return np.zeros((0, 0), np.float32)
 
 
+class Symmetries(NamedTuple):
+    """Ways to make of one step another that could have happened. An action changes as a change of pose does."""
+
+    axes: np.ndarray  # way, coordinate: the one that it is taken from
+    signs: np.ndarray
+    shifts: np.ndarray
+    senses: np.ndarray  # way, sense: the one that it is taken from
+
+
 @dataclass(eq=False)
 class World:
     """All that a method is told about an environment. It holds no simulator."""
@@ -59,6 +68,7 @@ class World:
     """If the actions are discrete, the size of each choice. An action then scores every option, and the best wins."""
     leap: float = np.inf
     """A move of more steps than this at once is a jump, which lands nowhere near where it was aimed."""
+    symmetries: Symmetries | None = None
 
     @property
     def mapped(self) -> bool:

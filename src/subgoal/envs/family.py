@@ -194,6 +194,8 @@ class Family(NamedTuple):
     """If its agents can go on learning in another of its tasks: a new environment as the second's agent must see it."""
     from_logs: Callable[[Config, Source, LogSource, Report], Environment] | None = None
     """In place of `create`, for a run with data."""
+    ours: Sequence[Changes] = ()
+    """Further defaults of the default preset, which no baseline gets."""
     baselines: Mapping[str, Changes] | None = None
     """If only some are set up for it, their defaults. These replace their agents' own."""
     slides: bool = False

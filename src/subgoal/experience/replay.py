@@ -25,11 +25,15 @@ class Replay(NamedTuple, Generic[Rows]):
         return min(self.added, self.room)
 
     def add(self, new: Rows, capacity: int) -> "Replay[Rows]":
-        """Writes in place where it can. Room doubles up to `capacity`, so a short run stays small."""
+        """Writes in place where it can. Room doubles, so a short run stays small.
+
+        From half of `capacity` it takes the whole, so the old rows and their copy never need more than that.
+        """
         rows = self.rows
         added = self.added + len(new[0])
         if self.room < min(added, capacity):
-            room = min(max(added, 2 * self.room), capacity)
+            room = max(added, 2 * self.room)
+            room = capacity if 2 * room > capacity else room
             rows = type(rows)(*(_grown(name, column, room) for name, column in cast(Any, rows)._asdict().items()))
         slots = np.arange(self.added, added) % capacity
         for column, values in zip(rows, new, strict=True):

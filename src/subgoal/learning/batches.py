@@ -8,7 +8,7 @@ from subgoal.config.parts import AgentSettings, SubtaskSettings
 from subgoal.core.rows import take
 from subgoal.core.space import AnyArray, namespace
 from subgoal.core.values import Transitions
-from subgoal.core.world import World
+from subgoal.core.world import Symmetries, World
 from subgoal.experience.replay import Replay
 from subgoal.planning.places.placing import SLOTS
 from subgoal.policy.actor import view
@@ -22,6 +22,7 @@ class Draws(NamedTuple):
     hindsight: np.ndarray
     noise: np.ndarray
     borrowed: np.ndarray | None = None  # the steps that take the way to their waypoint from another step
+    symmetry: np.ndarray | None = None  # which of the world's each step is seen in
 
     @classmethod
     def of(
@@ -74,7 +75,7 @@ def rewards(
 def assemble(settings: AgentSettings, world: World, stored: Transitions, draws: Draws, radius: float) -> Batch:
     """Takes the drawn steps, swaps some waypoints for poses reached soon after, and pays `lookahead` rewards."""
     xp = namespace(stored.pose)
-    slots, ahead, hindsight, noise, borrowed = draws
+    slots, ahead, hindsight, noise, borrowed, symmetry = draws
     unsensed = stored._replace(senses=stored.later, next_senses=stored.later)  # cheaper to take
     rows = take(unsensed, slots)
     waypoint = xp.where(hindsight, stored.next_pose.take(slots + ahead, 0, mode="wrap"), rows.waypoint)
@@ -93,6 +94,21 @@ def assemble(settings: AgentSettings, world: World, stored: Transitions, draws: 
         fading = xp.where(goes_on, settings.discount * fading, fading)
         reward = reward + goes_on * fading * more
         terminated = terminated | ends
-    features = view(settings, world, rows.pose, stored.senses.take(slots, 0), waypoint)
-    next_features = view(settings, world, following.next_pose, stored.next_senses.take(last, 0), aim)
-    return Batch(features, rows.action, reward, next_features, terminated, noise, fading)
+    before = rows.pose, stored.senses.take(slots, 0), waypoint
+    after = following.next_pose, stored.next_senses.take(last, 0), aim
+    action = rows.action
+    if symmetry is not None:
+        ways = Symmetries(*(xp.asarray(part).take(symmetry, 0) for part in world.symmetries or ()))
+        before, after = _seen_in(ways, *before), _seen_in(ways, *after)
+        action = xp.take_along_axis(action, ways.axes, -1) * ways.signs
+    features, next_features = (view(settings, world, *seen) for seen in (before, after))
+    return Batch(features, action, reward, next_features, terminated, noise, fading)
+
+
+def _seen_in(
+    ways: Symmetries, pose: AnyArray, senses: AnyArray, waypoint: AnyArray
+) -> tuple[AnyArray, AnyArray, AnyArray]:
+    """The poses may leave the map, of which the local view knows nothing."""
+    xp = namespace(pose)
+    pose, waypoint = (xp.take_along_axis(each, ways.axes, -1) * ways.signs + ways.shifts for each in (pose, waypoint))
+    return pose, xp.take_along_axis(senses, ways.senses, -1), waypoint

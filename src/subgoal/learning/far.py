@@ -55,9 +55,13 @@ class FarLearner:
         return on_host(state.net.model)
 
     def due(self, state: FarState, steps: int, last: bool) -> int:
-        """The updates to make now. The last lesson, on the best routes, is the longest."""
-        owed = int(steps * self.settings.imitation) - state.updates
-        return owed if last else LESSON * (owed >= 2 * LESSON)
+        """The updates to make now. The last lesson, on the best routes, is the longest.
+
+        A run that has not earned a whole lesson has none.
+        """
+        earned = int(steps * self.settings.imitation)
+        owed = earned - state.updates
+        return owed * (earned >= LESSON) if last else LESSON * (owed >= 2 * LESSON)
 
     def settled(self, state: FarState, steps: int) -> FarState:
         """With nothing due for so many steps."""

@@ -1,5 +1,6 @@
 """The default planner learns from search, which prices every midpoint by the agent's learned costs."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -24,6 +25,7 @@ from subgoal.learning.optim import Learner, fit, learner, on_host
 from subgoal.planning.context import evened, pricing
 from subgoal.planning.first_leaves import first_leaves
 from subgoal.planning.landmark import LandmarkPlanner, LandmarkWeights, distances, embed, split_cost, temperature
+from subgoal.planning.repair import searches
 from subgoal.planning.roadmap import Roadmap
 from subgoal.planning.sources import landmark_source
 
@@ -115,9 +117,11 @@ class LandmarkLearner:
         contexts = rng.choice(update.tasks.start, CONTEXTS) if world.space.context.any() else [world.space.low]
         roadmaps = list(map(pricing(roadmap, world, settings, evened(cost, settings)), contexts))
         metrics: Metrics = {"landmarks": len(roadmap.landmarks)}
-        if not len(roadmap.pairs) or not settings.updates:
+        # Where search answers alone nothing waits for the network, so a short run gives it no more than its share.
+        updates = settings.updates * (update.share if searches(settings, world) else 1)
+        if not len(roadmap.pairs) or not updates:
             return PlannerState(state.net, roadmaps[0]), metrics
-        net, metrics["planner_loss"] = self._learn(state.net, roadmaps, decay, rng)
+        net, metrics["planner_loss"] = self._learn(state.net, roadmaps, updates, decay, rng)
         return PlannerState(net, roadmaps[0]), metrics
 
     def first_leaves(
@@ -128,14 +132,14 @@ class LandmarkLearner:
         return first_leaves(self.settings, self.world, state.roadmap, cost, starts, goals)
 
     def _learn(
-        self, net: Learner[MLP], roadmaps: list[Roadmap], decay: float, rng: np.random.Generator
+        self, net: Learner[MLP], roadmaps: list[Roadmap], updates: float, decay: float, rng: np.random.Generator
     ) -> tuple[Learner[MLP], float]:
         """The roadmaps differ in their context, and every call trains on all of them."""
         settings = self.settings
         teachers = [self._teacher(on_host(net.model), roadmap, rng) for roadmap in roadmaps]
         rate = np.array(decay * settings.learning_rate, np.float32)
         losses = []
-        for _ in range(-(-settings.updates // UPDATES_PER_CALL)):
+        for _ in range(math.ceil(updates / UPDATES_PER_CALL)):
             batches = join([teacher(UPDATES_PER_CALL // len(teachers), rng) for teacher in teachers])
             net, loss = fit(net, rate, midpoint_loss, batches, settings.groups)
             losses.append(loss)

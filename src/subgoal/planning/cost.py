@@ -87,6 +87,8 @@ class OutcomeCost:
     def __call__(self, start: np.ndarray, end: np.ndarray, clearance: np.ndarray | None = None) -> np.ndarray:
         clearance = self.world.clearance(start, end) if clearance is None else clearance
         steps, surprise = self._predict(start, end)
+        if self.settings.alpha:
+            steps = steps + self.settings.alpha * (self.world.space.distance(start, end) - steps)
         return steps + self.settings.failure * surprise + wall_charge(self.settings, clearance)
 
     def steps(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:

@@ -5,8 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from subgoal.config.parts import LandmarkPlannerSettings
 from subgoal.core.plans import Cost, Plan
 from subgoal.core.search import KDTree, search_from
+from subgoal.core.world import World
 from subgoal.planning.landmark import NONE_BARRED, LandmarkPlanner, Proposal, surcharge
 from subgoal.planning.roadmap import Graph, Roadmap, longest_leaf
 from subgoal.planning.shorten import shortened
@@ -121,9 +123,14 @@ class SearchingPlanner:
             if route := self.repaired.repair(bare, missed):
                 waypoints, proposed = route
                 if not (world.sight or len(missed)):
-                    waypoints = shortened(world, network.cost, waypoints)
+                    waypoints = shortened(world, waypoints)
                 return _planned(network.cost, waypoints, proposed)
         return Plan.failed("no_route", world.space)
+
+
+def searches(settings: LandmarkPlannerSettings, world: World) -> bool:
+    """Whether a `SearchingPlanner` makes the plans."""
+    return world.mapped and settings.queries == "search"
 
 
 def _planned(cost: Cost, waypoints: np.ndarray, proposed: np.ndarray) -> Plan:

@@ -2,29 +2,44 @@
 
 import numpy as np
 
-from subgoal.core.plans import Cost
+from subgoal.core.space import Space
 from subgoal.core.world import World
 
-PULL = 0.6
-"""The share of the way to its neighbours' middle by which a waypoint tries to move."""
+ROOM = 0.6
+"""In steps, the clearance that a leaf keeps, if it had as much."""
+SWEEPS = 6
+PULL, JOINT_PULL = 0.1, 0.6
+"""The share of the way to its neighbours' middle that a waypoint moves in a sweep. A joint seldom meets a wall."""
+EFFORT = 6
+"""Passes times coordinates. The more a pose has, the dearer its tests."""
 
 
-def shortened(world: World, cost: Cost, waypoints: np.ndarray) -> np.ndarray:
-    """Each waypoint moves or stays, whichever makes the whole route cheapest. One batch of tests serves for all.
+def shortened(world: World, waypoints: np.ndarray) -> np.ndarray:
+    for _ in range(max(EFFORT // world.space.size, 1)):
+        waypoints = _shortest_mix(world, np.stack([waypoints, _smoothed(world.space, waypoints)]))
+    return waypoints
 
-    No leaf may come nearer to a wall than it was: a young cost model does not yet know what that costs.
-    """
-    space = world.space
-    before, here, after = waypoints[:-2], waypoints[1:-1], waypoints[2:]
-    choices = np.stack([waypoints, waypoints])
-    choices[1, 1:-1] = space.confine(here + PULL * (space.difference(here, before) + space.difference(here, after)) / 2)
-    leaves = [ends.reshape(-1, space.size) for ends in np.broadcast_arrays(choices[:, None, :-1], choices[None, :, 1:])]
-    clearance = world.clearance(*leaves)
-    costs = cost(leaves[0], leaves[1], clearance).reshape(2, 2, -1)
-    clearance = clearance.reshape(2, 2, -1)
-    costs[clearance < clearance[0, 0]] = np.inf
+
+def _smoothed(space: Space, waypoints: np.ndarray) -> np.ndarray:
+    """With no regard for walls."""
+    pull = np.where(space.places | space.wraps, PULL, JOINT_PULL).astype(np.float32)
+    moved = waypoints.copy()
+    for _ in range(SWEEPS):
+        moved[1:-1] += pull * np.diff(space.difference(moved[:-1], moved[1:]), axis=0) / 2
+    moved[1:-1] = space.confine(moved[1:-1])
+    return moved
+
+
+def _shortest_mix(world: World, routes: np.ndarray) -> np.ndarray:
+    """Takes each waypoint from the first route, which is free, or from the second. One batch tests them all."""
+    leaves = [
+        ends.reshape(-1, world.space.size) for ends in np.broadcast_arrays(routes[:, None, :-1], routes[None, :, 1:])
+    ]
+    clearance = world.clearance(*leaves).reshape(2, 2, -1)
+    lengths = world.space.distance(*leaves).reshape(2, 2, -1)
+    lengths[(clearance < np.minimum(clearance[0, 0], ROOM)) | (clearance <= 0)] = np.inf
     best: list[tuple[float, list[int]]] = [(0.0, [0]), (0.0, [1])]  # for each choice of the latest waypoint
-    for leaf in costs.transpose(2, 1, 0).tolist():
+    for leaf in lengths.transpose(2, 1, 0).tolist():
         best = [min((total + leaf[last][way[-1]], [*way, last]) for total, way in best) for last in (0, 1)]
     total, way = min(best)
-    return choices[way, np.arange(len(way))] if total < np.inf else waypoints
+    return routes[way, np.arange(len(way))] if total < np.inf else routes[0]

@@ -1,6 +1,7 @@
 """Following plans. Training, evaluation and a loaded policy all use this, and it imports no JAX."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -13,6 +14,7 @@ from subgoal.core.world import World
 Status = Literal["moving", "arrived", "no_route", "stuck"]
 MOST_MISSES = 12
 """A robot is stuck after this many time-outs with no progress between them."""
+JITTERS = 1009
 
 
 @dataclass(eq=False)
@@ -50,6 +52,16 @@ class Route:
         return reached, ~reached & (self.clock >= self.patience)
 
 
+@cache
+def _jitters(actions: int) -> np.ndarray:
+    return np.random.default_rng(0).standard_normal((JITTERS, actions), np.float32)
+
+
+def jitter(world: World, ages: np.ndarray, slow: np.ndarray) -> np.ndarray:
+    """Noise frees a robot that has frozen in one posture. It goes by the episode's age, and so by no other robot."""
+    return _jitters(world.actions)[ages % JITTERS] * slow[:, None]
+
+
 class Follower:
     """Drives a batch of robots to their goals. It plans at the start, after a time-out, and when a goal changes."""
 
@@ -67,7 +79,7 @@ class Follower:
         self._goal = np.zeros((robots, 0), np.float32)
         self._missed: list[list[np.ndarray]] = [[] for _ in range(robots)]
         self._least_cost = np.full(robots, np.inf)
-        self._rng = np.random.default_rng(0)
+        self._age = np.zeros(robots, int)
 
     def act(self, seen: Observation, active: np.ndarray, ticks: int = 1) -> np.ndarray:
         """The environment's actions. Unless the settings say to persist, a robot that is not moving gets zero."""
@@ -81,15 +93,14 @@ class Follower:
                 self._missed[robot].append(np.stack([seen.pose[robot], self.route.waypoint[robot]]))
                 self._plan(robot, seen)
         self.route.clock[self.status != "arrived"] += ticks
-        noise = self._rng.standard_normal((len(active), self.world.actions), np.float32)
-        if not self.settings.persist:
-            moving = active & (self.status == "moving")
-            return np.where(moving[:, None], self.control(seen, self.route.waypoint, 0 * noise), 0)
-        slow = 2 * self.route.clock > self.route.patience  # a robot can freeze in one posture, and noise frees it
-        return self.control(seen, self.route.waypoint, np.where(slow[:, None], noise, 0))
+        self._age += active
+        slow = self.settings.persist & (2 * self.route.clock > self.route.patience)
+        actions = self.control(seen, self.route.waypoint, jitter(self.world, self._age, slow))
+        return actions if self.settings.persist else np.where((active & (self.status == "moving"))[:, None], actions, 0)
 
     def reset(self, robots: np.ndarray) -> None:
         self.status[robots] = "moving"
+        self._age[robots] = 0
         self._goal[robots] = np.nan
         self.route.clock[robots] = 0
 

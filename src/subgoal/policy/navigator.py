@@ -8,7 +8,7 @@ from subgoal.core.rows import take
 from subgoal.core.values import Observation
 from subgoal.core.world import World
 from subgoal.planning.places.planner import Journey, PlacePlanner, leg_of
-from subgoal.policy.follower import MOST_MISSES
+from subgoal.policy.follower import MOST_MISSES, jitter
 
 HOLD = 4
 """Steps at full speed for which a robot keeps to a waypoint that it gets no nearer to."""
@@ -29,19 +29,20 @@ class Navigator:
         self._idle = np.zeros(robots, int)  # steps since then
         self._least = np.full(robots, np.inf)
         self._stalled = np.zeros(robots, int)
-        self._rng = np.random.default_rng(0)
+        self._age = np.zeros(robots, int)
 
     def act(self, seen: Observation, active: np.ndarray, ticks: int = 1) -> np.ndarray:
-        """It never stops acting. A robot can freeze in one posture, so one that is slow gets noise."""
+        """It never stops acting."""
         robots = np.flatnonzero(active)
         if len(robots):
             self._guide(robots, take(seen, robots), ticks)
-        noise = self._rng.standard_normal((len(active), self.world.actions), np.float32)
+        self._age += active
         slow = 2 * self._stalled > self.settings.patience
-        return self.control(seen, self._waypoint, np.where(slow[:, None], noise, 0))
+        return self.control(seen, self._waypoint, jitter(self.world, self._age, slow))
 
     def reset(self, robots: np.ndarray) -> None:
         self.status[robots] = "moving"
+        self._age[robots] = 0
         self._goals[robots] = np.nan
 
     def _guide(self, robots: np.ndarray, seen: Observation, ticks: int) -> None:

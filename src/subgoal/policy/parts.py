@@ -19,7 +19,7 @@ from subgoal.planning.memory import RememberedCost
 from subgoal.planning.own import OwnCost, OwnPlanner
 from subgoal.planning.places.placing import PlacedControl, world_of_places
 from subgoal.planning.places.planner import PlacePlanner, PlaceWeights
-from subgoal.planning.repair import RepairedPlanner, SearchingPlanner
+from subgoal.planning.repair import RepairedPlanner, SearchingPlanner, searches
 from subgoal.planning.roadmap import Roadmap
 from subgoal.planning.segments import CutPlanner, SegmentedCost
 from subgoal.planning.straight import StraightPlanner
@@ -97,7 +97,7 @@ def cost_model(config: Config, world: World, weights: Tree) -> Cost:
     return SegmentedCost(cost, world.space, planner.reach) if world.sight else cost
 
 
-def planner_for(config: Config, world: World, weights: Tree, cost: Cost, mode: Mode, training: bool = False) -> Planner:
+def planner_for(config: Config, world: World, weights: Tree, cost: Cost, mode: Mode) -> Planner:
     settings: Any = config.planner
     if directed(config):
         return PlacePlanner(settings, world, weights, mode)
@@ -113,7 +113,7 @@ def planner_for(config: Config, world: World, weights: Tree, cost: Cost, mode: M
         tested = cost if mode == "full" else RememberedCost(cost)
         network = LandmarkPlanner(settings, world, weights.net, roadmap.landmarks, tested)
         planner: Planner = RepairedPlanner(network, roadmap) if mode == "full" else network
-        if isinstance(planner, RepairedPlanner) and world.mapped and settings.queries == "search" and not training:
+        if isinstance(planner, RepairedPlanner) and searches(settings, world):
             planner = SearchingPlanner(planner)
         return CutPlanner(planner, world.space, settings.reach) if world.sight else planner
 

@@ -57,6 +57,8 @@ def defaults(task: str, preset: str, method: str) -> Config:
     if entry.steers and not (family.steers and preset in entry.presets):
         raise InputError(f"{method} is for maze-drive, with the preset {' or '.join(entry.presets)}")
     layers.append(entry.presets.get(preset, {}))
+    if entry.ours and preset == "default":
+        layers += family.ours
     if entry.settings is not None:
         _check_baseline(task, preset, method)
         layers.append({"baseline": asdict(entry.settings)})
@@ -106,6 +108,8 @@ def _check(config: Config, base: Config) -> None:
             raise InputError(
                 f"the {config.curriculum.kind} curriculum does not fit {config.task}; use {' or '.join(fitting)}"
             )
+    if "agent.symmetric" in changed and config.agent.symmetric and not (family.slides and config.agent.view == "local"):
+        raise InputError("agent.symmetric is for a robot that slides through a maze, with the local view")
     if config.agent.view == "facing" and not family.steers:
         raise InputError("agent.view cannot be 'facing': that is for a robot that steers, such as maze-drive's")
 

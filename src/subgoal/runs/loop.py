@@ -10,20 +10,22 @@ import numpy as np
 from subgoal.config import Config
 from subgoal.core.trees import Tree
 from subgoal.core.values import Budget, Metrics, Round, Spent
+from subgoal.envs.family import EvalOptions
 from subgoal.errors import RunError, SimulatorError
 from subgoal.runs.log import Log
 from subgoal.runs.run import Run
-from subgoal.runs.scoring import curve_point
+from subgoal.runs.scoring import Played, curve_point, has_curve, keep_tree
 from subgoal.runs.signals import deferred_stop
 
 SECONDS_BETWEEN_CHECKPOINTS = 60
 TRAINING_STREAM = 3
 
 
-def train_rounds(run: Run, on_round: Callable[[Metrics], bool]) -> None:
+def train_rounds(run: Run, on_round: Callable[[Metrics], bool], final: EvalOptions) -> Played | None:
     """Trains from the last checkpoint, if any, until the budget is spent or `on_round` returns True.
 
     Each round's randomness depends on the seed and its number alone, so stopping and testing change nothing.
+    The curve's last point is the `final` test, which is returned.
     """
     folder, budget = run.folder, run.budget
     state = run.trainer.init(stream(run.config, 0))
@@ -31,6 +33,7 @@ def train_rounds(run: Run, on_round: Callable[[Metrics], bool]) -> None:
     spent = folder.spent()
     spent = spent._replace(env_steps=max(spent.env_steps, run.environment.first_steps))
     saved_at = time.monotonic()
+    played = None
 
     def tests_due(spent: Spent) -> int:
         return spent.of(budget) * run.config.evaluations // budget.total
@@ -45,8 +48,12 @@ def train_rounds(run: Run, on_round: Callable[[Metrics], bool]) -> None:
                 state, spent, metrics = _round(run, state, spent)
                 tested = tests_due(spent) > tests_due(before)
                 due = tested or spent.rounds == 1
-                if due:  # an untrained agent fails, and slowly, so the first round's plays no episode
-                    metrics |= curve_point(run, run.trainer.weights(state), spent, play=tested)
+                if due:
+                    keep_tree(run, weights := run.trainer.weights(state), spent)
+                if tested and has_curve(run):
+                    policy = run.policy("full", weights)
+                    played = Played.by(policy, run, final) if spent.of(budget) == budget.total else None
+                    metrics |= curve_point(played.episodes if played else run.environment.score(policy, final=False))
             except SimulatorError:
                 run.save(state, spent)
                 raise
@@ -60,6 +67,7 @@ def train_rounds(run: Run, on_round: Callable[[Metrics], bool]) -> None:
                     saved_at = time.monotonic()
             if stop:
                 break
+    return played
 
 
 def _round(run: Run, state: Tree, spent: Spent) -> tuple[Tree, Spent, Metrics]:

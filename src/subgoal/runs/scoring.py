@@ -1,6 +1,7 @@
 """A run's figures: those of a test in training, and those of an evaluation."""
 
 from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,25 +19,31 @@ from subgoal.runs.run import Run
 TIMED_QUERIES = 20
 
 
-def curve_point(run: Run, weights: Tree, spent: Spent, play: bool) -> Metrics:
-    """A test during training. A planner network's tree for the example task is kept too."""
-    if run.entry.unit == "rounds":
-        return {}
-    if "policy" in run.entry.modes:
-        _keep_tree(run, run.policy("policy", weights), spent)
-    if not play or isinstance(run.environment, Untestable):
-        return {}
-    episodes = run.environment.score(run.policy("full", weights), final=False)
+class Played(NamedTuple):
+    """A whole test. The policy has counted its queries."""
+
+    policy: Policy
+    episodes: list[Episode]
+
+    @classmethod
+    def by(cls, policy: Policy, run: Run, test: EvalOptions) -> "Played":
+        return cls(policy, run.environment.test(policy, test))
+
+
+def has_curve(run: Run) -> bool:
+    return run.entry.unit != "rounds" and not isinstance(run.environment, Untestable)
+
+
+def curve_point(episodes: list[Episode]) -> Metrics:
     return {"success_rate": success_rate(episodes), "test_tasks": len({episode.task for episode in episodes})}
 
 
-def scored(run: Run, planner: Mode, test: EvalOptions, final: bool = False) -> tuple[list[Episode], Results]:
-    policy = run.policy(planner)
-    episodes = run.environment.test(policy, test)
+def scored(run: Run, planner: Mode, played: Played, final: bool = False) -> Results:
+    policy, episodes = played
     steps = [len(episode.states) - 1 for episode in episodes if episode.success]
     tasks = {episode.task for episode in episodes}
     met = set(run.met().tolist())
-    return episodes, {
+    return {
         "success_rate": success_rate(episodes),
         **run.environment.summary(episodes, final),
         "episodes": len(episodes),
@@ -63,13 +70,14 @@ def _spent(run: Run) -> Results:
     return {"env_steps": spent.env_steps, "collision_checks": spent.collision_checks, "train_seconds": seconds}
 
 
-def final_results(run: Run, extras: bool) -> Results:
+def final_results(run: Run, extras: bool, played: Played | None) -> Results:
+    """`played` is the final test, if the loop has made it."""
     environment = run.environment
-    policy = run.policy()
+    policy = played.policy if played else run.policy()
     if isinstance(environment, Untestable):
         results: Results = untested(run, environment, "full") | {"success_by_planner": {}}
     else:
-        results = _tested(run, policy, extras)
+        results = _tested(run, played or Played.by(policy, run, EvalOptions(whole=extras)), extras)
     if isinstance(policy.planner, PlacePlanner):
         results["place"] = place_of(policy.planner)
     return results | {
@@ -78,18 +86,22 @@ def final_results(run: Run, extras: bool) -> Results:
     }
 
 
-def _tested(run: Run, policy: Policy, extras: bool) -> Results:
+def _tested(run: Run, played: Played, extras: bool) -> Results:
     environment = run.environment
-    episodes, results = scored(run, "full", EvalOptions(whole=extras), final=True)
+    results = scored(run, "full", played, final=True)
     if results["success_rate"] < POOR and "policy" in run.entry.modes:
-        results["diagnosis"] = diagnosis(policy, episodes, environment.step_limit)
+        results["diagnosis"] = diagnosis(*played, environment.step_limit)
     modes = run.entry.modes[1:] if extras else ()
     others = {mode: success_rate(environment.score(run.policy(mode), final=True)) for mode in modes}
     return results | {"success_by_planner": {"full": results["success_rate"]} | others}
 
 
-def _keep_tree(run: Run, network: Policy, spent: Spent) -> None:
+def keep_tree(run: Run, weights: Tree, spent: Spent) -> None:
+    """That of a planner network for the example task."""
+    if "policy" not in run.entry.modes:
+        return
     environment = run.environment
+    network = run.policy("policy", weights)
     plan = network.plan_within(environment.adapter.task(*environment.example))
     if len(plan.waypoints):
         leaves = plan.waypoints[:-1], plan.waypoints[1:]

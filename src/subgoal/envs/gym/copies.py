@@ -89,4 +89,6 @@ class Copies:
 def _flag(value: Any) -> float:
     if value is None:
         return np.nan
+    if isinstance(value, bool | np.bool_):
+        return float(value)
     return float(bool(value)) if np.size(value) == 1 and value in (0, 1) else NO_FLAG

@@ -23,6 +23,7 @@ from subgoal.envs.gym.maker import Maker
 from subgoal.envs.gym.measures import Measures
 from subgoal.envs.gym.simulator import GymSimulator
 from subgoal.envs.gym.subject import Subject
+from subgoal.envs.gym.testing import play
 from subgoal.envs.gym.video import record
 from subgoal.envs.surroundings import Surroundings
 from subgoal.errors import InputError
@@ -140,12 +141,12 @@ class GymEnvironment:
 
     def test(self, policy: Policy, test: EvalOptions) -> list[Episode]:
         simulator = self._elsewhere(test.test_env) if test.test_env else self.tester
-        return simulator.play(policy, self._seeds(test.episodes or self.config.gym.test_tasks), test.whole)
+        return play(simulator, policy, self._seeds(test.episodes or self.config.gym.test_tasks), test.whole)
 
     def score(self, policy: Policy, final: bool) -> list[Episode]:
-        """Episodes stop at their first success."""
+        """Episodes stop at their first success. Those for the curve also stop once they are hopeless."""
         count = self.config.gym.test_tasks
-        return self.tester.play(policy, self._seeds(count if final else math.ceil(count / 5)), whole=False)
+        return play(self.tester, policy, self._seeds(count if final else math.ceil(count / 5)), hasty=not final)
 
     def summary(self, episodes: list[Episode], final: bool) -> Results:
         if episodes[0].final_success is None:
@@ -170,7 +171,7 @@ class GymEnvironment:
         return Stored(self.maze.map if self.maze else None, measures, self.logs if self.config.data else None)
 
     def shown_episodes(self, policy: Policy) -> list[Episode]:
-        return self.simulator.play(policy, self._seeds(min(self.config.gym.test_tasks, 4)), whole=False)
+        return play(self.simulator, policy, self._seeds(min(self.config.gym.test_tasks, 4)))
 
     def draw(self, policy: Policy, history: History, folder: Path) -> list[Path]:
         from subgoal.envs.gym.pictures import Scene, draw_goals

@@ -1,7 +1,5 @@
-"""A Gymnasium environment as a `Simulator`, and as the judge of a test."""
+"""A Gymnasium environment as a `Simulator`."""
 
-from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 
 import cloudpickle
@@ -12,7 +10,7 @@ from subgoal.core.machine import usable_cores
 from subgoal.core.rows import join, put, take
 from subgoal.core.values import Observation, Step, Tasks
 from subgoal.core.world import World
-from subgoal.envs.episodes import Episode, task_id
+from subgoal.envs.episodes import task_id
 from subgoal.envs.gym.adapter import GymAdapter
 from subgoal.envs.gym.copies import Raw, steps_of
 from subgoal.envs.gym.ends import EndWatch
@@ -21,7 +19,6 @@ from subgoal.envs.gym.pool import Pool
 from subgoal.envs.gym.subject import Subject
 from subgoal.envs.gym.trials import training_seeds
 from subgoal.errors import InputError
-from subgoal.policy.policy import Policy
 
 WORTH_A_WORKER = 2e-3
 """Seconds to step every copy once, above which processes repay their messages."""
@@ -40,9 +37,9 @@ class GymSimulator:
         self.met: set[int] = set()
         """The tasks of its training episodes."""
         self._threshold = self.measures.best_reward - self.measures.reward_gap / 2
-        self._watch = EndWatch(subject, self.measures.flagged, self._threshold)
+        self.watch = EndWatch(subject, self.measures.flagged, self._threshold)
         for episode in probe(subject):
-            self._watch.check(*steps_of(episode))
+            self.watch.check(*steps_of(episode))
         self._last = take(episode, np.zeros(copies, int))  # what each robot's copy returned; any rows will do at first
         self._over = np.ones(self.measures.instances, bool)
         self._age = np.zeros(copies, int)
@@ -62,11 +59,11 @@ class GymSimulator:
     def step(self, seen: Observation, action: np.ndarray, moving: np.ndarray, rng: np.random.Generator) -> Step:
         raw = self.pool.run(list(zip(moving.tolist(), self.adapter.actions(action[moving]), strict=True)))
         before = take(self._last, moving)
-        self._watch.check(before, raw)
+        self.watch.check(before, raw)
         after = seen.updated(moving, self.adapter.encode(*raw[:3]))
         failed = np.zeros(len(action), bool)
         if raw.terminated.any():
-            failed[moving] = raw.terminated & ~self._succeeded(raw)
+            failed[moving] = raw.terminated & ~self.succeeded(raw)
         penalty = np.zeros(len(action), np.float32)
         penalty[moving] = self.subject.penalties(before.desired, raw) / self.measures.reward_gap
         self._correct_tolerance(take(after, moving[self.subject.flag(raw) == 0]))
@@ -78,48 +75,7 @@ class GymSimulator:
     def over(self, robots: int) -> np.ndarray:
         return self._over[:robots].copy()
 
-    def play(self, policy: Policy, seeds: list[int], whole: bool) -> list[Episode]:
-        """An episode for each seed. Unless `whole`, it stops at its first success."""
-        size = self.copies
-        batches = (seeds[first : first + size] for first in range(0, len(seeds), size))
-        return [episode for batch in batches for episode in self._play(policy, batch, whole)]
-
-    def _play(self, policy: Policy, seeds: list[int], whole: bool) -> Iterator[Episode]:
-        copies = np.arange(len(seeds)) + self._first_test_copy()
-        follower = policy.follower(len(seeds))
-        raw = self.pool.run(list(zip(copies.tolist(), seeds, strict=True)))
-        starts = self.adapter.start_of(raw.observation, raw.achieved)
-        goals = raw.desired.copy()
-        states = [[start] for start in raw.achieved.copy()]
-        active = np.ones(len(seeds), bool)
-        ever = np.zeros(len(seeds), bool)
-        last = np.zeros(len(seeds), bool)
-        returns = np.zeros(len(seeds))
-        for _ in range(self.measures.step_limit):
-            action = follower.act(self.adapter.encode(*raw[:3]), active)
-            moving = np.flatnonzero(active)
-            new = self.pool.run(list(zip(copies[moving].tolist(), action[moving], strict=True)))
-            self._watch.check(take(raw, moving), new)
-            put(raw, moving, new)
-            for robot, achieved in zip(moving, new.achieved, strict=True):
-                states[robot].append(achieved)
-            last[moving] = self._succeeded(new)
-            returns[moving] += new.reward
-            ever |= last
-            active &= ~raw.terminated & ~raw.truncated & (whole | ~ever)
-            if not active.any():
-                break
-        for number, path in enumerate(states):
-            outcome = "arrived" if ever[number] else "failed" if raw.terminated[number] else "timeout"
-            ends = starts[number], goals[number]
-            episode = Episode(*ends, np.array(path), outcome)
-            yield (
-                replace(episode, final_success=bool(last[number]), total_reward=float(returns[number]))
-                if whole
-                else episode
-            )
-
-    def _first_test_copy(self) -> int:
+    def first_test_copy(self) -> int:
         """Using the only copy ends the training episode on it, as a time-out would."""
         shared = self.copies == 1
         self._over |= shared
@@ -142,10 +98,10 @@ class GymSimulator:
         return seeds, Tasks(seen.pose, seen.goal)
 
     def resets(self, seeds: list[int]) -> Raw:
-        rows = [self.pool.run([(self._first_test_copy(), seed)]) for seed in seeds]
+        rows = [self.pool.run([(self.first_test_copy(), seed)]) for seed in seeds]
         return join(rows)
 
-    def _succeeded(self, raw: Raw) -> np.ndarray:
+    def succeeded(self, raw: Raw) -> np.ndarray:
         return self.subject.succeeded(raw, self.measures.flagged, self._threshold)
 
     def _correct_tolerance(self, missed: Observation) -> None:

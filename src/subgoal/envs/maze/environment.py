@@ -23,6 +23,7 @@ from subgoal.envs.maze.tasks import Split, TaskSource
 from subgoal.maps.build import Robot, maze_of
 from subgoal.maps.occupancy import Map
 from subgoal.maps.survey import notes
+from subgoal.maps.symmetries import symmetries
 from subgoal.policy.policy import Policy
 
 QUICK_TEST = 32
@@ -158,7 +159,8 @@ class MapEnvironment(ABC):
 class MazeEnvironment(MapEnvironment):
     def __init__(self, config: Config, robot: Robot, stored: Map | None = None) -> None:
         super().__init__(config, robot, stored)
-        self.world = self.maze.world if config.collision_query else self.maze.world.unmapped()
+        world = self.maze.world if config.collision_query else self.maze.world.unmapped()
+        self.world = replace(world, symmetries=symmetries(world.space.size, world.senses))
         self.adapter = MazeAdapter(self.maze)
         self.goal_size = self.maze.goal_size
 

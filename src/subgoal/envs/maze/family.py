@@ -9,6 +9,15 @@ from subgoal.maps.build import Robot, cropped_map_of
 OF_A_MAP = "map", "resolution", "keepout", "free_grey", "origin_yaw", "radius"
 OF_ANY_TASK = "radius", "maze.size", "maze.goal", "maze.step_limit", "maze.route_allowance", "maze.test_tasks"
 OF_A_SLIDER = "step", "tolerance", "cells_per_radian", "body_length", "body_width", "joint_limit"
+OURS: Changes = {
+    "round_steps": 1600,
+    "agent": {"symmetric": True, "average_rate": 0.03},
+    "cost": {"alpha": 0.7},
+    "planner": {"queries": "search"},
+    "curriculum": {"lesson_every": 8},
+}
+OF_A_POINT: Changes = {"agent": {"entropy": -2.0, "target_rate": 0.05}, "curriculum": {"explorers": 0.6}}
+"""With less noise it learns to go flat out. A body with so little is slow to learn where it fits."""
 PAPER: Changes = {
     "maze": {"removed": 0.5, "rays": MazeSettings.rays},
     "agent": {"view": "located", "own_units": True, "clip_values": True, "contact_reward": -0.05, "temperature": 0.01},
@@ -22,7 +31,8 @@ def maze_family(robot: Robot, steps: int) -> Family:
     return Family(
         create=lambda config, source, report: MazeEnvironment(config, robot).described(report),
         open=lambda config, records, source: MazeEnvironment(config, robot, records.map()),
-        presets={"default": [{"steps": steps, "planner": {"queries": "search"}}], "paper": paper},
+        presets={"default": [{"steps": steps}], "paper": paper},
+        ours=[OURS, OF_A_POINT] if robot.body == "point" else [OURS],
         settings=(*OF_A_MAP, "maze", "collision_query"),
         task_settings=(*OF_ANY_TASK, *(f"maze.{name}" for name in OF_A_SLIDER)),
         tests=("tasks",),

@@ -11,6 +11,9 @@ from subgoal.core.values import Observation, Step, Tasks
 from subgoal.envs.maze.adapter import centred
 from subgoal.maps.maze import Maze
 
+PART = 32
+"""Robots are stepped so many at a time, unless they are a crowd. Training and every test then share one compilation."""
+
 
 class MazeSimulator:
     """It senses keep-out areas as walls, as a policy does once it has laid them over its readings."""
@@ -40,10 +43,13 @@ class MazeSimulator:
         return self.start(self.draw(len(robots), rng), robots)
 
     def step(self, seen: Observation, action: np.ndarray, moving: np.ndarray, rng: np.random.Generator) -> Step:
-        pose, ranges, contact = map(np.asarray, self._step(seen.pose, action))
         after = Observation(seen.pose.copy(), seen.senses.copy(), seen.goal)
-        after.pose[moving] = pose[moving]
-        after.senses[moving] = centred(ranges[moving])
+        contact = np.zeros(len(action), bool)
+        size = PART if len(action) <= 4 * PART else len(action)
+        for first in range(0, len(moving), size):
+            part = np.resize(moving[first : first + size], size)
+            after.pose[part], ranges, contact[part] = self._step(seen.pose[part], action[part])
+            after.senses[part] = centred(np.asarray(ranges))
         return Step(after, contact, np.zeros_like(contact), np.zeros(len(contact), np.float32))
 
     def over(self, robots: int) -> np.ndarray:

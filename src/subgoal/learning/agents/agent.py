@@ -92,6 +92,8 @@ class Sampler:
         draws = Draws.of(replay, shape, 1.0 if logs else self.settings.hindsight, self.subtask.patience, rng)
         if logs and logs.borrowed:
             draws = draws._replace(borrowed=np.arange(shape[-1])[:, None] >= shape[-1] - logs.borrowed)
+        if self.settings.symmetric and self.settings.view == "local" and self.world.symmetries:
+            draws = draws._replace(symmetry=rng.integers(len(self.world.symmetries.axes), size=shape))
         batch = self._assemble(self._mirror(replay), draws, arrival_radius(self.settings, self.subtask, self.world))
         return batch._replace(cloning=np.full(shape, logs.cloning, np.float32)) if logs else batch
 

@@ -26,8 +26,10 @@ STALLING = 40.0
 """Scales what it costs to leave a node in a direction in which robots get nowhere."""
 THINNESS = 0.5
 """Scales what a node costs more for being less visited than the busiest that it leads to."""
-NEIGHBOURS = 6
-"""Of a node, to which a way is guessed."""
+NEIGHBOURS, FURTHEST_GUESS = 10, 2.5
+"""Of a node, to which a way is guessed; and within how many cells."""
+WELL_TRIED = 200
+"""Visits to a node from which a guess bears the whole doubt. With few, that nobody went a way says little of it."""
 UNTRIED = 0.5
 """The odds of an edge that only distance speaks for."""
 
@@ -42,8 +44,9 @@ class Travels(Nodes):
         else:
             gate_of, gates = gates_of(self)
             places = np.concatenate([self.places, gates])
-            guesses = self._neighbours(NEIGHBOURS, 1.5 * self.cells.sides.max())
-            guesses = guesses._replace(costs=guesses.costs + self.settings.doubt, odds=0 * guesses.odds)
+            guesses = self._neighbours(NEIGHBOURS, FURTHEST_GUESS * self.cells.sides.max())
+            doubt = self.settings.doubt * np.minimum(self.visits[guesses.tails] / WELL_TRIED, 1)
+            guesses = guesses._replace(costs=guesses.costs + doubt, odds=0 * guesses.odds)
             edges = join([self._travelled(places, gate_of), outcomes(self, places, gate_of), guesses])
         if cost is not None:
             own = np.flatnonzero((edges.odds > 0) & (edges.tails < len(self.keys)))

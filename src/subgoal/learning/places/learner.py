@@ -30,8 +30,10 @@ from subgoal.planning.places.ways import ARRIVED, PlaceNetwork, one_way_distance
 
 GRAPH_GROWTH, NETWORK_GROWTH = 1.07, 1.3
 """By which the stored steps must have grown for each to be worth the work again."""
-LAST_UPDATES = 10
-"""How many times as long the network trains on the last graph."""
+FIRST_LESSON = 25_000
+"""Steps before which the network learns only at a run's end. Nothing in training waits for it."""
+LAST_UPDATES, STEPS_FOR_EACH = 10, 10_000
+"""How many times as long the network trains on the last graph, at most; and the steps that earn it one of those."""
 PER_CALL = 50
 NEARBY = 40.0
 """The cost up to which a task is short."""
@@ -103,9 +105,10 @@ class PlaceLearner:
         if (
             self.settings.updates
             and len(graph.costs)
-            and (last or experience.added >= NETWORK_GROWTH * state.taught + 5000)
+            and (last or experience.added >= max(NETWORK_GROWTH * state.taught, FIRST_LESSON))
         ):
-            net, metrics["planner_loss"] = self.teach(state, LAST_UPDATES if last else 1, rng)
+            earned = LAST_UPDATES if self.settings.doubt == np.inf else experience.added // STEPS_FOR_EACH
+            net, metrics["planner_loss"] = self.teach(state, min(max(earned, 1), LAST_UPDATES) if last else 1, rng)
             state = replace(state, net=net, taught=experience.added)
         return state, metrics
 

@@ -88,6 +88,8 @@ class CoPilot:
         if episode := self.curriculum.begin_round(state.curriculum, state.robots, now.last, rng):
             state, planning = self.top_down(state, episode, now.decay, rng)
         state, steps, acting = self.bottom_up(state, now, rng)
+        if now.last and parts.directed(self.config):
+            state, planning = self._on_all_steps(state, now.decay, rng)
         due = self.far.due(state.far, state.agent.replay.added, now.last) if self.far else 0
         state, imitating = self.imitate(state, due, rng)
         return state, steps, planning | acting | imitating
@@ -101,7 +103,7 @@ class CoPilot:
             steps = with_slots(logged_steps(self.environment))
             replay = state.agent.replay.add(steps, self.config.agent.replay)
             state = replace(state, agent=replace(state.agent, replay=replay))
-            state, metrics = self.top_down(state, PlannerUpdate(Tasks(steps.pose[:0], steps.pose[:0]), 1.0), 1.0, rng)
+            state, metrics = self._on_all_steps(state, 1.0, rng)
         replay = self.source.aligned(state.agent.replay, state.robots, self._planner_of(state))
         logs = OnLogs(updates, self.config.offline.cloning)
         nothing = no_experience(self.world)[0]
@@ -165,9 +167,16 @@ class CoPilot:
             state = replace(state, planner=replace(state.planner, graph=state.planner.graph._replace(placing=placing)))
         return replace(state, agent=replace(state.agent, networks=networks))
 
+    def _on_all_steps(
+        self, state: CoPilotState, decay: float, rng: np.random.Generator
+    ) -> tuple[CoPilotState, Metrics]:
+        """The last planner update over places. Its graph is all that is known of the ways, so no step is left out."""
+        seen = state.robots.seen
+        return self.top_down(state, PlannerUpdate(Tasks(seen.pose, seen.goal), 1.0), decay, rng)
+
     def _planner_of(self, state: CoPilotState) -> Planner:
         weights = self.planner.weights(state.planner)
-        return parts.planner_for(self.config, self.world, weights, self._time_cost(state.cost), "full", training=True)
+        return parts.planner_for(self.config, self.world, weights, self._time_cost(state.cost), "full")
 
     def _time_cost(self, state: CostState) -> Cost:
         return parts.cost_model(self.config, self.world, self.cost.weights(state))

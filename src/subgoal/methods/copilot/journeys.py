@@ -40,6 +40,7 @@ class JourneysState:
     idle: np.ndarray  # steps since then
     stalls: np.ndarray  # random aims in a row that left it where it was
     arrivals: float  # share of the latest journeys
+    fresh: float  # share of the latest episodes that began on new ground
 
 
 class Journeys:
@@ -54,11 +55,11 @@ class Journeys:
         count = self.settings.robots
         seen = blank(self.world, count, self.world.space.size - SLOTS)
         probes, idle, stalls = np.zeros((3, count), int)
-        state = JourneysState(seen.pose.copy(), probes, np.zeros(count), idle, stalls, 0.0)
+        state = JourneysState(seen.pose.copy(), probes, np.zeros(count), idle, stalls, 0.0, 1.0)
         return state, Robots.waiting(seen, self.subtask.patience)
 
     def begin_round(self, state: JourneysState, robots: Robots, last: bool, rng: np.random.Generator) -> PlannerUpdate:
-        return PlannerUpdate(Tasks(robots.seen.pose, robots.seen.goal), float(last))
+        return PlannerUpdate(Tasks(robots.seen.pose, robots.seen.goal), 0.0)
 
     def direct(
         self, state: JourneysState, planner: PlacePlanner, cost: Cost, rng: np.random.Generator, robots: Robots
@@ -68,12 +69,7 @@ class Journeys:
             return
         self._use(planner)
         waiting = np.flatnonzero(~robots.busy)
-        probed = waiting[state.probes[waiting] >= 0]
-        state.stalls[probed] = np.where(robots.stalled(self.world.space), state.stalls + 1, 0)[probed]
-        done = np.flatnonzero(self.simulator.over(len(robots.busy)) | (state.stalls > MOST_STALLS))
-        if len(done):
-            robots.restart(done, self.simulator.reset(done, rng))
-            state.stalls[done] = 0
+        done = self._reset(state, planner, robots, waiting[state.probes[waiting] >= 0], rng)
         nodes = planner.atlas.node(robots.seen.pose[waiting])
         for robot, node in zip(waiting.tolist(), nodes.tolist(), strict=True):
             if robot in done and self._takes_the_task(planner, robots.seen.goal[robot], rng):
@@ -90,6 +86,20 @@ class Journeys:
 
     def metrics(self, state: JourneysState) -> Metrics:
         return {"arrival_rate": state.arrivals}
+
+    def _reset(
+        self, state: JourneysState, planner: PlacePlanner, robots: Robots, probed: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Begins new episodes, and says whose. While resets find new ground, one beats a random aim on known ground."""
+        state.stalls[probed] = np.where(robots.stalled(self.world.space), state.stalls + 1, 0)[probed]
+        over = self.simulator.over(len(robots.busy)) | (state.stalls > MOST_STALLS)
+        over[probed] |= (planner.atlas.node(robots.seen.pose[probed]) >= 0) & (rng.random(len(probed)) < state.fresh)
+        if len(done := np.flatnonzero(over)):
+            robots.restart(done, self.simulator.reset(done, rng))
+            state.stalls[done] = 0
+            for new in (planner.atlas.node(robots.seen.pose[done]) < 0).tolist():
+                state.fresh += (new - state.fresh) / 10
+        return done
 
     def _use(self, planner: PlacePlanner) -> None:
         if planner is self._planner:

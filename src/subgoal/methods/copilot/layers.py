@@ -40,9 +40,11 @@ class LayerSchedule:
         return self.subtask.patience << (self._driven - 1)
 
     def planner_update(self, state: ScheduleState, robots: Robots, last: bool) -> PlannerUpdate | None:
-        due = last or state.rounds % self.settings.lesson_every == 0
+        every = self.settings.lesson_every
+        passed = state.rounds % every or min(every, state.rounds)
+        due = last or state.rounds % every == 0
         state.rounds += 1
-        return PlannerUpdate(Tasks(robots.seen.pose, robots.seen.goal), 1.0) if due else None
+        return PlannerUpdate(Tasks(robots.seen.pose, robots.seen.goal), 1.0, passed / every) if due else None
 
     def record(self, state: ScheduleState, robots: Robots, ended: np.ndarray) -> None:
         for robot in ended[state.level[ended] != EXPLORING]:
