@@ -5,14 +5,11 @@ run beside this one. What that lacks is left blank.
 """
 
 import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import tyro
+from timing import SOURCE, timed
 
 SEED = "--seed 7 --maze-seed 7 --evaluations 1"
 TASKS = """
@@ -45,24 +42,6 @@ runner = runpy.run_path(sys.argv[1] + "/runner.py")["Runner"]()
 began = time.process_time(); runner.set_map(sys.argv[2])
 print(json.dumps({"ms": 1000 * (time.process_time() - began)}))
 """
-WIDE = """
-import gymnasium, numpy as np, subgoal, sys
-class Wide(gymnasium.Env):
-    observation_space, action_space = gymnasium.spaces.Box(-99, 99, (105,), float), gymnasium.spaces.Box(-1, 1, (8,))
-    def reset(self, seed=None, options=None):
-        super().reset(seed=seed); self.state = self.np_random.uniform(-3, 3, 105)
-        return self.state, {"goal": self.np_random.uniform(-3, 3, 2)}
-    def step(self, action):
-        self.state = np.append((self.state[:2] + action[:2] / 10).clip(-4, 4), np.roll(self.state[2:], 1))
-        return self.state, 0, False, False, {}
-def wide():
-    return subgoal.GoalWrapper(Wide(), lambda seen: seen[:2], lambda seen, info: info["goal"], 0.45)
-more = {"planner": {"updates": 1, "directed": False}, "curriculum": {"imitation": 0.0}}
-more = more if hasattr(subgoal, "Agent") else {"planner": {"updates": 1}}
-gym = {"test_tasks": 2, "step_limit": 700, "instances": 64, "action_share": 1.0}
-subgoal.train(wide, steps=10**6, round_steps=12_800, evaluations=4, gym=gym, agent={"updates_per_step": 0.001}, **more)
-"""
-"""The Ant's sizes with none of its physics, for the memory of a million steps."""
 
 
 def features(maps: Path, logs: Path) -> dict[str, list[str]]:
@@ -97,25 +76,17 @@ def features(maps: Path, logs: Path) -> dict[str, list[str]]:
         "`policy.plan`, Berlin": [PLAN, "berlin", "subgoal/MazePoint-v0", json.dumps({"map": str(berlin)})],
         "`policy.act`, the snake": [ACT, "snake", "subgoal/MazeSnake-v0", "{}"],
         "`batch.act`, 256 snakes": [BATCH, "snake", "subgoal/MazeSnake-v0", "{}"],
-        "A million steps with 105 senses": [WIDE],
     }
     given = {name: ["-m", "subgoal", *words.split()] for name, words in commands.items()}
     return given | {name: ["-c", *words] for name, words in scripts.items()}
 
 
 def measured(arguments: list[str], source: Path, folder: str) -> str:
-    began = time.monotonic()
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
-    with subprocess.Popen(
-        [sys.executable, *arguments], cwd=folder, env=os.environ | {"PYTHONPATH": str(source)}, **pipes
-    ) as child:
-        printed = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-    figures = json.loads(printed) if printed.startswith("{") else {}
-    cells = [f"{time.monotonic() - began:.1f} s", f"{usage.ru_maxrss / 1024:,.0f} MiB"]
+    figures = timed(arguments, source, folder)
+    cells = [f"{figures['seconds']:.1f} s", f"{figures['mebibytes']:,.0f} MiB"]
     cells += [f"{figures['ms']:.2g} ms a call"] if "ms" in figures else []
     cells += [f"{figures['train_seconds']:.0f} s train, {figures['success_rate']:.0%}"] if "run" in figures else []
-    return "" if status else "; ".join(cells)
+    return "" if figures["exit"] else "; ".join(cells)
 
 
 def main(maps: Path, logs: Path, /, release: Path | None = None, navigator: Path | None = None, only: str = "") -> None:
@@ -133,7 +104,7 @@ def main(maps: Path, logs: Path, /, release: Path | None = None, navigator: Path
     with tempfile.TemporaryDirectory() as ours, tempfile.TemporaryDirectory() as theirs:
         for name, arguments in rows.items():
             if only in name:
-                own = measured(arguments, Path(__file__).resolve().parents[1] / "src", ours)
+                own = measured(arguments, SOURCE, ours)
                 other = measured(arguments, release.resolve(), theirs) if release and "set_map" not in name else ""
                 print(f"| {name} | {own} | {other} |", flush=True)
 

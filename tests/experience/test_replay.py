@@ -18,7 +18,7 @@ def test_the_ring_holds_the_latest_rows_in_order(sizes, capacity):
     for size in sizes:
         replay = replay.add(Rows(replay.added + np.arange(size)), capacity)
     assert replay.rows.number[replay.latest(99)].tolist() == list(range(sum(sizes)))[-capacity:]
-    assert replay.room <= min(capacity, 2 * sum(sizes))
+    assert replay.room == capacity <= 4 * sum(sizes) or replay.room <= min(capacity / 2, 2 * sum(sizes))
 
 
 class Sensed(NamedTuple):

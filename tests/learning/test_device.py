@@ -13,6 +13,7 @@ from subgoal.experience.replay import Replay
 from subgoal.experience.rollout import no_experience
 from subgoal.learning import device
 from subgoal.learning.agents.sac import SAC
+from subgoal.maps.symmetries import symmetries
 from subgoal.runs.configure import configure
 
 
@@ -44,6 +45,7 @@ def test_the_mirror_follows_a_replay_and_is_sent_whole_only_when_that_grows(acce
 @pytest.mark.parametrize("view", ["local", "located", "absolute", "both", "facing"])
 def test_batches_and_actions_are_those_of_the_host(maze_of, accelerate, view):
     world, config = maze_of("maze-point" if view == "facing" else "maze-snake").world, configure("maze-point")
+    world = replace(world, symmetries=symmetries(world.space.size, world.senses))
     settings = replace(config.agent, width=8, view=view, lookahead=3, widest=9, progress_reward=0.3, effort_cost=0.2)
     steps, results = random_steps(world, 70, np.random.default_rng(0)), []
     for on in (False, True):

@@ -9,7 +9,7 @@ import toys
 import subgoal
 from subgoal.core.trees import flatten
 from subgoal.core.values import FirstLeaves, Observation
-from subgoal.learning.far import FarLearner
+from subgoal.learning.far import FarLearner, FarState
 from subgoal.policy.far import FarControl, far_head
 from subgoal.runs.configure import configure
 from subgoal.runs.run import Run
@@ -37,6 +37,21 @@ def test_the_head_learns_from_the_open_layers_alone(maze_of, levels, aim):
     assert aim_of(space, net, start[0], goals[0]).tolist() == [1, 0.5]
 
 
+@pytest.mark.parametrize(
+    ("steps", "made", "last", "due"),
+    [
+        (49_000, 0, True, 0),
+        (50_000, 0, True, 2000),
+        (99_000, 0, False, 0),
+        (100_000, 0, False, 2000),
+        (53_000, 2000, True, 120),
+    ],
+)
+def test_a_run_that_has_not_earned_a_whole_lesson_has_none(maze_of, steps, made, last, due):
+    learner = FarLearner(configure("maze-point").curriculum, maze_of().space)
+    assert learner.due(FarState(None, made), steps, last) == due
+
+
 def test_the_agent_alone_gets_round_the_hook_by_its_far_head(trained):
     run = Run.open(trained)
     scores = [
@@ -60,7 +75,7 @@ def test_an_export_acts_alone_as_the_run_does(trained, tmp_path):
 
 def test_over_places_the_head_changes_nothing_else_and_is_exported(tmp_path):
     weights = []
-    for imitation in (0.0, 0.1):
+    for imitation in (0.0, 1.25):
         out = tmp_path / str(imitation)
         subgoal.train(toys.Field, preset="smoke", curriculum={"imitation": imitation}, out=out, progress=False)
         with Run.open(out, toys.Field) as run:

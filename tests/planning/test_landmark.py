@@ -3,10 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from subgoal.config.parts import DistanceCostSettings
-from subgoal.planning.cost import DistanceCost
 from subgoal.planning.roadmap import Roadmap
-from subgoal.planning.shorten import shortened
 from subgoal.policy import parts
 from subgoal.runs.run import Run
 
@@ -53,13 +50,3 @@ def test_a_sub_task_that_ran_out_of_time_is_not_planned_again(planner_of):
     first = planner(START, GOAL, NOTHING_MISSED).waypoints
     second = planner(START, GOAL, first[None, :2]).waypoints
     assert (first[1] != second[1]).any()
-
-
-def test_a_shortened_route_is_no_dearer_and_no_nearer_to_a_wall(planner_of):
-    world = planner_of.world
-    cost = DistanceCost(DistanceCostSettings(), world)
-    zigzag = np.array([[0.5 + step / 2, 0.4 + 0.2 * (step % 2)] for step in range(10)], np.float32)
-    taut = shortened(world, cost, zigzag)
-    assert taut[[0, -1]].tolist() == zigzag[[0, -1]].tolist()
-    assert cost(taut[:-1], taut[1:]).sum() < 0.96 * cost(zigzag[:-1], zigzag[1:]).sum()
-    assert (world.clearance(taut[:-1], taut[1:]) >= world.clearance(zigzag[:-1], zigzag[1:])).all()

@@ -69,6 +69,16 @@ def test_a_body_trains_on_position_goals(tmp_path, hook_map):
     assert plan.waypoints[-1, :2].tolist() == [3, 2.5]
 
 
+def test_the_curve_ends_with_the_final_test(trained):
+    folder = RunFolder(trained)
+    results = folder.results()
+    first, last = (row for row in folder.metrics(results["rounds"]) if "success_rate" in row)
+    assert (first["test_tasks"], last["test_tasks"]) == (32, 40)
+    assert last["success_rate"] == results["success_rate"]
+    again = subgoal.evaluate(trained)
+    assert (again["outcomes"], again["mean_steps"]) == (results["outcomes"], results["mean_steps"])
+
+
 def test_resume_takes_a_new_total(copy):
     with pytest.raises(InputError, match="already taken 1,600"):
         subgoal.resume(copy, steps=100)

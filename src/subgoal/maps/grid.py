@@ -6,6 +6,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from subgoal.maps.field import Field
+from subgoal.maps.occupancy import in_blocks
 
 
 def backtracker(size: int, rng: np.random.Generator) -> np.ndarray:
@@ -58,8 +59,7 @@ def distance_field(walls: np.ndarray, cell: float, parts: int) -> Field:
 
 def coarsened(walls: np.ndarray, side: int) -> np.ndarray:
     """Blocks of cells, each a wall only if all of its cells are. No route gets longer by it."""
-    padded = np.pad(walls, [(0, -size % side) for size in walls.shape], constant_values=True)
-    return np.asarray(padded.reshape(len(padded) // side, side, -1, side).all((1, 3)))
+    return np.asarray(in_blocks(walls, side).all((1, 3)))
 
 
 def fewest_moves(walls: np.ndarray, starts: np.ndarray, goals: np.ndarray) -> np.ndarray:

@@ -105,3 +105,9 @@ class Map:
         turn = np.eye(size)
         turn[:2, :2] = [[cos, -sin], [sin, cos]]
         return np.pad(self.origin, (0, size))[:size], turn
+
+
+def in_blocks(walls: np.ndarray, side: int) -> np.ndarray:
+    """Axes: row of blocks, row within one, and the same for columns. What overhangs the map is wall."""
+    padded = np.pad(walls, [(0, -size % side) for size in walls.shape], constant_values=True)
+    return padded.reshape(len(padded) // side, side, -1, side)

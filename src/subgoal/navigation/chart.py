@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from subgoal.errors import InputError
-from subgoal.maps.occupancy import Map
+from subgoal.maps.occupancy import Map, in_blocks
 from subgoal.navigation.shape import least_distances, length_of
 
 GAPS = np.array([0, 0.02, 0.04, 0.07, 0.11, 0.16, 0.23, 0.32, 0.5])
@@ -57,7 +57,8 @@ class Chart:
         """Lattice points along a block, which holds one node of the graph."""
         self.border = 3 * self.side
         self.reach = math.ceil((half_width + GAPS[-1]) / self.pitch)
-        walls = self._padded(_pooled(own.blocked, joined).repeat(parts, 0).repeat(parts, 1))
+        pooled = np.asarray(in_blocks(own.blocked, joined).any((1, 3)))
+        walls = self._padded(pooled.repeat(parts, 0).repeat(parts, 1))
         around = walls[:-1, :-1], walls[:-1, 1:], walls[1:, :-1], walls[1:, 1:]
         touching = np.logical_or.reduce(around)
         self.surface = touching & ~np.logical_and.reduce(around)
@@ -119,9 +120,3 @@ class Chart:
         """So that the corners between its cells fill whole blocks."""
         widths = [(self.border + 1, self.border + -size % self.side) for size in walls.shape]
         return np.pad(walls, widths, constant_values=True)
-
-
-def _pooled(walls: np.ndarray, side: int) -> np.ndarray:
-    """Squares of cells, each a wall if any of its cells is."""
-    padded = np.pad(walls, [(0, -size % side) for size in walls.shape], constant_values=True)
-    return np.asarray(padded.reshape(len(padded) // side, side, -1, side).any((1, 3)))

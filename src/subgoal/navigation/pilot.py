@@ -14,7 +14,16 @@ from subgoal.navigation.laser import Scan, read_scan
 from subgoal.navigation.memory import Memory
 from subgoal.navigation.query import goal_of
 from subgoal.navigation.safety import HELD, Safety, braked
-from subgoal.navigation.shape import AIM, STILL, least_distances, length_of, seen_from, turn_through, wrapped
+from subgoal.navigation.shape import (
+    AIM,
+    aligned,
+    at_rest,
+    least_distances,
+    length_of,
+    seen_from,
+    turn_through,
+    wrapped,
+)
 from subgoal.navigation.sight import mounted, sight_of
 from subgoal.navigation.steering import WATCHED, Steering
 from subgoal.navigation.watch import DriveStatus, Watch
@@ -188,12 +197,12 @@ class Pilot:
         return float(np.sqrt(settings.corner_speed**2 + settings.acceleration * max(ahead, 0)))
 
     def _dock(self, safety: Safety, velocity: np.ndarray, error: float) -> tuple[DriveStatus, np.ndarray]:
-        """Stops, and turns to the goal's heading. It leaves a stage at a wider bound than it entered it."""
+        """Stops, and turns to the goal's heading."""
         settings = self.steering.settings
-        self._aligned = abs(error) <= (0.9 if self._aligned else 0.5) * settings.heading_tolerance
+        self._aligned = aligned(settings, error, self._aligned)
         if self._aligned:
             self._headway = safety.pose[:2], safety.now
-            return self._halt("arrived" if (abs(velocity) < 5 * STILL).all() else "moving")
+            return self._halt("arrived" if at_rest(velocity) else "moving")
         self._stalled(safety.pose, safety.now)
         turn = turn_through(settings, error, max(safety.interval, self.steering.tick))
         return "moving", self._checked(safety, self._towards(np.append(0, turn)))

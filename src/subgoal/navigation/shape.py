@@ -61,6 +61,16 @@ def least_distances(places: np.ndarray, points: np.ndarray) -> np.ndarray:
     return np.sqrt(np.maximum(squares.min(1) + (places**2).sum(1), 0))
 
 
+def aligned(settings: DriveSettings, error: AnyArray, was: AnyArray) -> AnyArray:
+    """With a goal's heading. It ends at a wider bound than it began, so jitter restarts nothing."""
+    return abs(error) <= np.where(was, 0.9, 0.5) * settings.heading_tolerance
+
+
+def at_rest(velocity: np.ndarray) -> AnyArray:
+    """A real robot never reads zero."""
+    return (abs(velocity) < 5 * STILL).all(-1)
+
+
 def turn_through(settings: DriveSettings, angle: AnyArray, period: float) -> np.ndarray:
     """A turn rate from which the robot can stop within the angle."""
     stoppable = np.minimum(np.sqrt(settings.turn_acceleration * abs(angle)), settings.turn_rate)

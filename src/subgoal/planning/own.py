@@ -27,7 +27,7 @@ class CostModel(Protocol):
     def init(self, rng: np.random.Generator) -> State: ...
 
     def learn(self, state: State, attempts: Attempts, rng: np.random.Generator) -> State:
-        """Once a update, with the latest attempts."""
+        """Once in each planner update, with the latest attempts."""
 
     def cost(self, state: State, start: np.ndarray, end: np.ndarray) -> ArrayLike:
         """The steps that each of a batch of sub-tasks will cost the agent. Infinity rules one out."""
@@ -39,7 +39,7 @@ class SubgoalPlanner(Protocol):
     def init(self, rng: np.random.Generator) -> State: ...
 
     def learn(self, state: State, cost: Cost, tasks: Tasks, experience: Experience, rng: np.random.Generator) -> State:
-        """Once a update, with the tasks in training and the agent's latest experience."""
+        """Once in each planner update, with the tasks in training and the agent's latest experience."""
 
     def plan(self, state: State, cost: Cost, start: np.ndarray, goal: np.ndarray) -> ArrayLike | None:
         """The sub-goals between two poses, in order and without the ends. None says that there is no route."""

@@ -25,7 +25,7 @@ from subgoal.planning.segments import CutPlanner, SegmentedCost
 from subgoal.planning.straight import StraightPlanner
 from subgoal.policy.actor import AgentControl, actor_kind
 from subgoal.policy.far import FarControl, far_head
-from subgoal.policy.navigator import Navigator
+from subgoal.policy.place_follower import PlaceFollower
 from subgoal.policy.policy import Policy
 
 PARTS: dict[str, Any] = {
@@ -154,7 +154,7 @@ def _policy_over_places(
         cost,
         planner,
         control,
-        partial(Navigator, world, config.subtask, planner, control),
+        partial(PlaceFollower, world, config.subtask, planner, control),
     )
 
 

@@ -16,6 +16,7 @@ from subgoal.runs.folder import RunFolder
 
 PARTS = "cost", "planner", "curriculum"
 """The sections whose settings depend on their kind."""
+NEW_MAP_STEPS = 12_800
 
 
 def configure(task: str, preset: str = "default", method: str | type | None = None, **settings: Any) -> Config:
@@ -156,13 +157,14 @@ def _reusing(usual: Config, source: Config) -> Config:
     if method_entry(source.method).steers:
         frozen = asdict(source.navigator) | {"learning_rate": 0.0}
         robot = {name: value for name, value in asdict(source).items() if name in kept}
-        return overlaid(usual, robot, {"navigator": frozen, "steps": 12_800, "evaluations": 1})
+        return overlaid(usual, robot, {"navigator": frozen, "steps": NEW_MAP_STEPS, "evaluations": 1})
     if not kept or source.agent.view not in ("local", "facing"):
         raise InputError("--from needs a maze run whose agent relies on its range readings, and not on its position")
     robot = {name: value for name, value in asdict(source).items() if name in (*kept, "agent")}
-    short: Changes = {"agent": {"updates_per_step": 0.0}, "steps": 4 * usual.round_steps, "evaluations": 2}
+    steps = min(NEW_MAP_STEPS, usual.steps)
+    short: Changes = {"agent": {"updates_per_step": 0.0}, "steps": steps, "evaluations": 2}
     if hasattr(usual.curriculum, "lesson_every"):
-        short["curriculum"] = {"lesson_every": 1}
+        short["curriculum"] = {"lesson_every": max(steps // 4 // usual.round_steps, 1)}
     return overlaid(usual, robot, short)
 
 

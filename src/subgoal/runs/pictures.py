@@ -9,6 +9,7 @@ from subgoal.envs.family import History
 from subgoal.planning.places.placing import SLOTS
 from subgoal.policy.parts import directed
 from subgoal.runs.run import Run
+from subgoal.runs.scoring import has_curve
 
 
 def draw(run: Run) -> list[Path]:
@@ -25,7 +26,9 @@ def draw(run: Run) -> list[Path]:
     history = History(folder.trees(spent.env_steps), folder.results(), visited, landmarks)
     with writing(folder.pictures):
         folder.pictures.mkdir(exist_ok=True)
-        first = saved(
-            {"curve.png": curve(run.config.task, run.budget.unit, folder.metrics(spent.rounds))}, folder.pictures
+        curves = (
+            {"curve.png": curve(run.config.task, run.budget.unit, folder.metrics(spent.rounds))}
+            if has_curve(run)
+            else {}
         )
-        return first + run.environment.draw(policy, history, folder.pictures)
+        return saved(curves, folder.pictures) + run.environment.draw(policy, history, folder.pictures)

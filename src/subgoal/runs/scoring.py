@@ -115,9 +115,8 @@ def keep_tree(run: Run, weights: Tree, spent: Spent) -> None:
 
 
 def _query_ms(run: Run, policy: Policy, episodes: list[Episode]) -> float | None:
-    if policy.steering and not isinstance(
-        policy.planner, StraightPlanner
-    ):  # it searches as it goes, so ask it outright
+    """One that searches as it goes is asked outright."""
+    if policy.steering and not isinstance(policy.planner, StraightPlanner):
         policy = run.policy()
         for episode in episodes[:TIMED_QUERIES]:
             policy.plan(episode.start, episode.goal)

@@ -29,7 +29,8 @@ SMALL |= {"evaluations": 1, "round_steps": 1600, "progress": False}
 
 @pytest.fixture(scope="module")
 def vault(shared):
-    return shared("vault", lambda out: subgoal.train(Vault, out=out, steps=16_000, extras=True, **SMALL))
+    settings = SMALL | {"steps": 16_000, "curriculum": {"imitation": 0.14}}  # so that it earns the far head a lesson
+    return shared("vault", lambda out: subgoal.train(Vault, out=out, extras=True, **settings))
 
 
 def test_it_fetches_the_key_with_search_with_the_network_and_alone(vault):

@@ -11,7 +11,7 @@ from subgoal.core.values import Transitions
 from subgoal.core.world import NoMap, World
 from subgoal.experience.source import placed_again
 from subgoal.learning.places.choosing import PROBE, chosen
-from subgoal.learning.places.edges import Travels
+from subgoal.learning.places.edges import HOP, Travels
 from subgoal.learning.places.learner import PlaceLearner, PlaceState
 from subgoal.planning.places.placing import SLOTS, Placing, world_of_places
 from subgoal.planning.places.planner import PlacePlanner, PlaceWeights
@@ -218,3 +218,15 @@ def test_a_start_that_was_visited_only_with_the_key_is_not_taken_to_have_it():
     start = np.float32([10.5, 19.5])
     assert graph.places[planner.first_node(start), 2] == pytest.approx(graph.usual_start[0])
     assert planner(start, np.float32([18, 20]), np.zeros(0)).status == "guess"
+
+
+def test_a_guess_is_doubted_as_far_as_robots_had_the_chance_to_go_that_way():
+    graph = planner_of(fence).graph
+    guessed = np.flatnonzero(graph.odds == 0)
+    doubts = graph.costs[guessed] - graph.steps[guessed] - HOP
+    visits = graph.visits[graph.tails[guessed]]
+    assert doubts[visits >= 200] == pytest.approx(200)
+    graph = Travels(SETTINGS, WORLD, Placing.empty(), walked(fence, robots=3)).graph(None, False)
+    seldom = (graph.odds == 0) & (graph.visits[graph.tails] == 6)
+    assert seldom.any()
+    assert (graph.costs - graph.steps - HOP)[seldom] == pytest.approx(6, abs=1e-3)

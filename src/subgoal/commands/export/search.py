@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 
 class KDTree:
-    """SciPy's adapter, by brute force. A plan makes too few queries to repay a tree."""
+    """As SciPy's, by brute force. A plan makes too few queries to repay a tree."""
 
     def __init__(self, data: np.ndarray, boxsize: np.ndarray) -> None:
         self.data = data

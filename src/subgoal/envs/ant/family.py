@@ -10,7 +10,7 @@ from subgoal.envs.ant.goal_env import make
 from subgoal.envs.ant.walls import AntClearance, ant_surroundings
 from subgoal.envs.family import Report, Source, map_name
 from subgoal.envs.gym.deciding import measured
-from subgoal.envs.gym.environment import Chart, GymEnvironment
+from subgoal.envs.gym.environment import GymEnvironment, KnownWalls
 from subgoal.envs.gym.family import GYM, reopened
 from subgoal.envs.gym.measures import Measures
 from subgoal.errors import InputError
@@ -52,8 +52,8 @@ def read_walls_map(config: Config) -> Map:
 
 def _environment(config: Config, measures: Measures, walls: Map) -> GymEnvironment:
     maze = maze_of(Config(), Robot("point"), walls)
-    chart = Chart(maze, AntClearance(maze, measures), ant_surroundings)
-    return GymEnvironment(config, measures, partial(make, walls.blocked), chart)
+    known = KnownWalls(maze, AntClearance(maze, measures), ant_surroundings)
+    return GymEnvironment(config, measures, partial(make, walls.blocked), known)
 
 
 def _create(config: Config, source: Source, report: Report) -> GymEnvironment:

@@ -6,7 +6,7 @@ from subgoal.config.tasks import DriveSettings
 from subgoal.core.values import Observation
 from subgoal.envs.drive.robot import Drive
 from subgoal.navigation.laser import sector_bearings
-from subgoal.navigation.shape import STILL, turn_through, wrapped
+from subgoal.navigation.shape import aligned, at_rest, turn_through, wrapped
 from subgoal.policy.follower import Follower
 
 CLOSING = 0.4
@@ -36,10 +36,10 @@ class DriveController:
         command[:, 0] = command[:, 0].clip(*safe_speeds(settings, self.drive.gaps(seen.senses), settings.period))
         self._docked = self.follower.status == "arrived"
         error = wrapped(seen.goal[:, 2:] - seen.senses[:, :1]).sum(1)
-        self._aligned = self._docked & (abs(error) <= np.where(self._aligned, 0.9, 0.5) * settings.heading_tolerance)
+        self._aligned = self._docked & aligned(settings, error, self._aligned)
         turning = active & self._docked & ~self._aligned
         command[turning, 1] = turn_through(settings, error, settings.period)[turning]
-        slow = (abs(seen.senses[:, 1:3]) * self.drive.limits < 5 * STILL).all(1)  # a real robot never reads zero
+        slow = at_rest(seen.senses[:, 1:3] * self.drive.limits)
         self.status = np.where(self._docked & ~(self._aligned & slow), "moving", self.follower.status)
         return command
 

@@ -7,7 +7,7 @@ from subgoal.envs.gym.copies import Raw
 from subgoal.envs.gym.subject import Subject
 from subgoal.errors import SimulatorError
 
-LEAP = 3
+NO_MOTION = 3
 """A change of this many times the largest within an episode is no motion."""
 STEPS_TO_JUDGE = 20
 
@@ -25,7 +25,7 @@ class EndWatch:
         ended = after.terminated | after.truncated
         self._largest = np.maximum(self._largest, changes[:, ~ended].max(1, initial=0))
         self._steps += int((~ended).sum())
-        state_leaps, goal_leaps = changes > LEAP * self._largest[:, None] + 1e-9
+        state_leaps, goal_leaps = changes > NO_MOTION * self._largest[:, None] + 1e-9
         suspects = ended & (state_leaps | goal_leaps)
         if self._steps < STEPS_TO_JUDGE or not suspects.any():
             return

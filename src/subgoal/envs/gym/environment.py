@@ -33,7 +33,7 @@ from subgoal.planning.places.planner import PlacePlanner
 from subgoal.policy.policy import Policy
 
 
-class Chart(NamedTuple):
+class KnownWalls(NamedTuple):
     """A map of the environment."""
 
     maze: Maze
@@ -49,21 +49,21 @@ class GymEnvironment:
         config: Config,
         measures: Measures,
         source: Source | None,
-        chart: Chart | None = None,
+        walls: KnownWalls | None = None,
         logs: Callable[[], Logs] = Logs.empty,
     ) -> None:
         self.logs = logs
         self.config = config
         self.measures = measures
         self.adapter = GymAdapter(measures)
-        self.world = self.adapter.world(chart.query if chart else NoMap())
-        self.maze = chart.maze if chart else None
+        self.world = self.adapter.world(walls.query if walls else NoMap())
+        self.maze = walls.maze if walls else None
         self.first_steps = measures.env_steps
         self.goal_size = self.adapter.space.size
         self.coordinates = tuple(f"goal[{number}]" for number in range(measures.goal_size))
         self.step_limit = measures.step_limit
         self._source = source
-        self._surroundings = chart.surroundings if chart else gym_surroundings
+        self._surroundings = walls.surroundings if walls else gym_surroundings
         self._open = ExitStack()
         self._tester: GymSimulator | None = None
 
@@ -106,18 +106,10 @@ class GymEnvironment:
         if self.measures.success_keys is not None:
             subject.trusted = self.measures.success_keys
         (first,) = subject.copies.run([(0, 0)])
-        sizes = (
-            len(first.observation) + len(first.desired),
-            len(first.desired),
-            *(ends.tolist() for ends in subject.bounds),
-        )
         known = self.measures
-        if sizes != (
-            len(known.sense_scale) + self.world.space.size,
-            known.goal_size,
-            known.action_low,
-            known.action_high,
-        ):
+        sizes = len(first.observation) + len(first.desired), len(first.desired)
+        same_sizes = sizes == (len(known.sense_scale) + self.world.space.size, known.goal_size)
+        if not same_sizes or [ends.tolist() for ends in subject.bounds] != [known.action_low, known.action_high]:
             raise InputError("this environment's spaces differ from those that the run trained on")
         if fault := self._difference(subject):
             raise InputError(

@@ -1,4 +1,4 @@
-"""The mazes' family. The presets are made for it, so it changes little."""
+"""The mazes' family. The presets are made for it."""
 
 from subgoal.config.changes import Changes
 from subgoal.config.tasks import MazeSettings

@@ -37,17 +37,15 @@ UNTRIED = 0.5
 class Travels(Nodes):
     """The nodes, and the ways between them."""
 
-    def graph(self, cost: Cost | None, geometric: bool) -> PlaceGraph:
+    def graph(self, cost: Cost | None, geometric: bool, guessing: bool = True) -> PlaceGraph:
         """A `cost` prices the travelled edges in place of what happened. If `geometric`, it prices all near pairs."""
         if geometric:
             places, edges = self.places, self._neighbours(self.settings.neighbours, self.settings.reach)
         else:
             gate_of, gates = gates_of(self)
             places = np.concatenate([self.places, gates])
-            guesses = self._neighbours(NEIGHBOURS, FURTHEST_GUESS * self.cells.sides.max())
-            doubt = self.settings.doubt * np.minimum(self.visits[guesses.tails] / WELL_TRIED, 1)
-            guesses = guesses._replace(costs=guesses.costs + doubt, odds=0 * guesses.odds)
-            edges = join([self._travelled(places, gate_of), outcomes(self, places, gate_of), guesses])
+            guesses = [self._guesses()] if guessing else []
+            edges = join([self._travelled(places, gate_of), outcomes(self, places, gate_of), *guesses])
         if cost is not None:
             own = np.flatnonzero((edges.odds > 0) & (edges.tails < len(self.keys)))
             edges.costs[own] = HOP + cost(places[edges.tails[own]], places[edges.heads[own]])
@@ -101,6 +99,13 @@ class Travels(Nodes):
         stalls = self._stalls(tails, space.offset(places[tails], places[heads]))
         costs = (HOP + time) * (1 + 0.5 / seen) + STALLING * stalls * (stalls + 0.5) / (1.1 - stalls) + FAILURE * danger
         return Edges(tails, heads, costs, time, np.ones(len(costs)))
+
+    def _guesses(self) -> Edges:
+        """With momentum most ways between neighbours cannot be gone at all, so each bears the whole doubt."""
+        guesses = self._neighbours(NEIGHBOURS, FURTHEST_GUESS * self.cells.sides.max())
+        tried = 1 if self.placing.momentum else np.minimum(self.visits[guesses.tails] / WELL_TRIED, 1)
+        doubt = self.settings.doubt * tried
+        return guesses._replace(costs=guesses.costs + doubt, odds=0 * guesses.odds)
 
     def _stalls(self, tails: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         """For each edge, the share of the time that robots got nowhere when they aimed that way from its tail."""

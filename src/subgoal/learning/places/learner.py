@@ -72,14 +72,16 @@ class PlaceLearner:
     settings: LandmarkPlannerSettings
     world: World
     cost_kind: str
+    logs_alone: bool = False
+    """No robot will ever try a guessed edge, so there are none."""
 
     def init(self, rng: np.random.Generator) -> PlaceState:
         (waves, net), graph = PlaceWeights.init(self.settings, self.world.space, rng)
         return PlaceState(waves, learner(net), graph, 0, 0)
 
     def weights(self, state: PlaceState) -> PlaceWeights:
-        """With logs alone there are no guesses. The network still learns plain costs, by which it tells a leaf."""
-        graph = kept_to_the_logs(state.graph) if self.settings.doubt == np.inf else state.graph
+        """With logs alone the network still learns plain costs, by which it tells a leaf."""
+        graph = kept_to_the_logs(state.graph) if self.logs_alone else state.graph
         return PlaceWeights(PlaceNetwork(state.waves, on_host(state.net.model)), graph)
 
     def improve(
@@ -97,9 +99,8 @@ class PlaceLearner:
             return state, {}
         placing = chosen(state.graph.placing, self.world, steps, self.settings.place)
         own = None if self.cost_kind == "outcome" else cost
-        graph = Travels(self.settings, self.world, placing, placed_again(steps, placing)).graph(
-            own, self.cost_kind == "distance"
-        )
+        travels = Travels(self.settings, self.world, placing, placed_again(steps, placing))
+        graph = travels.graph(own, self.cost_kind == "distance", guessing=not self.logs_alone)
         state = replace(state, graph=graph, graphed=experience.added)
         metrics: Metrics = {"landmarks": len(graph.places)}
         if (
@@ -107,7 +108,7 @@ class PlaceLearner:
             and len(graph.costs)
             and (last or experience.added >= max(NETWORK_GROWTH * state.taught, FIRST_LESSON))
         ):
-            earned = LAST_UPDATES if self.settings.doubt == np.inf else experience.added // STEPS_FOR_EACH
+            earned = LAST_UPDATES if self.logs_alone else experience.added // STEPS_FOR_EACH
             net, metrics["planner_loss"] = self.teach(state, min(max(earned, 1), LAST_UPDATES) if last else 1, rng)
             state = replace(state, net=net, taught=experience.added)
         return state, metrics

@@ -85,12 +85,10 @@ class Options:
 class HRL:
     def __init__(self, environment: TrainingEnvironment) -> None:
         assert isinstance(environment.config.baseline, HRLSettings)
-        self.environment, self.settings, config, world = (
-            environment,
-            environment.config.baseline,
-            environment.config,
-            environment.world,
-        )
+        self.environment = environment
+        self.settings = environment.config.baseline
+        config = environment.config
+        world = environment.world
         self.every = round(self.settings.every * world.pace)
         self.low = agent_for(config.agent, replace(config.subtask, passing=0.0), world)
         own: Changes = {"discount": self.settings.discount, "hindsight": self.settings.hindsight}

@@ -60,13 +60,10 @@ class CoPilot:
         planner = PLANNER_LEARNERS.get(config.planner.kind, OwnPlannerLearner)
         curriculum = CURRICULA[config.curriculum.kind]
         if directed:
-            planner, curriculum = partial(PlaceLearner, cost_kind=config.cost.kind), Journeys
+            planner = partial(PlaceLearner, cost_kind=config.cost.kind, logs_alone=not config.steps)
+            curriculum = Journeys
         self.cost = cost(parts.cost_settings(config), world)
-        # With logs alone no robot will ever try a guessed edge, so there are none.
-        on_logs_alone = directed and config.data and not config.steps
-        self.planner = planner(
-            replace(cast(Any, config.planner), doubt=np.inf) if on_logs_alone else config.planner, world
-        )
+        self.planner = planner(config.planner, world)
         self.curriculum = curriculum(config.curriculum, config.subtask, world, self.source.simulator)
         self.far = FarLearner(cast(Any, config.curriculum), world.space) if parts.has_far_head(config) else None
 

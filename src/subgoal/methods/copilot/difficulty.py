@@ -31,9 +31,8 @@ class Difficulty:
 
     def init(self, rng: np.random.Generator) -> tuple[DifficultyState, Robots]:
         seen = blank(self.world, self.settings.robots, self.world.space.size)
-        return DifficultyState(0, np.zeros(self.settings.robots, int), 0, 0.0), Robots.waiting(
-            seen, self.subtask.patience
-        )
+        state = DifficultyState(0, np.zeros(self.settings.robots, int), 0, 0.0)
+        return state, Robots.waiting(seen, self.subtask.patience)
 
     def begin_round(
         self, state: DifficultyState, robots: Robots, last: bool, rng: np.random.Generator

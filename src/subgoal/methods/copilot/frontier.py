@@ -94,14 +94,8 @@ class Frontier:
         if level[robot] == EXPLORING:
             state.probes[robot] += 1
             if state.probes[robot] >= self.settings.probes and len(frontier := planner.frontier(rng)):
-                self._set_out(
-                    state,
-                    planner,
-                    robots,
-                    robot,
-                    self.world.space.in_context(frontier[0], robots.seen.pose[robot]),
-                    rng,
-                )
+                goal = self.world.space.in_context(frontier[0], robots.seen.pose[robot])
+                self._set_out(state, planner, robots, robot, goal, rng)
             return False
         state.misses[robot] += not robots.reached[robot] and level[robot] == 0
         if state.misses[robot] >= MOST_MISSES or (robots.reached[robot] and not len(robots.course.ahead[robot])):

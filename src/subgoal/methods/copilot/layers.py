@@ -41,10 +41,10 @@ class LayerSchedule:
 
     def planner_update(self, state: ScheduleState, robots: Robots, last: bool) -> PlannerUpdate | None:
         every = self.settings.lesson_every
-        passed = state.rounds % every or min(every, state.rounds)
+        share = min(state.rounds / every, 1)
         due = last or state.rounds % every == 0
         state.rounds += 1
-        return PlannerUpdate(Tasks(robots.seen.pose, robots.seen.goal), 1.0, passed / every) if due else None
+        return PlannerUpdate(Tasks(robots.seen.pose, robots.seen.goal), 1.0, share) if due else None
 
     def record(self, state: ScheduleState, robots: Robots, ended: np.ndarray) -> None:
         for robot in ended[state.level[ended] != EXPLORING]:

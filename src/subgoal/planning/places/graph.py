@@ -35,9 +35,7 @@ class PlaceGraph(NamedTuple):
     heads: np.ndarray
     costs: np.ndarray
     steps: np.ndarray  # edge: the part of its cost that is time
-    odds: (
-        np.ndarray
-    )  # edge: out of a gate, how likely that outcome is; otherwise 1 if travelled, and 0 for a last resort
+    odds: np.ndarray  # edge: out of a gate, how likely that outcome is; otherwise 1 if travelled, and 0 if guessed
 
     @classmethod
     def empty(cls, space: Space) -> "PlaceGraph":
@@ -98,8 +96,7 @@ class Atlas:
 
     def within(self, goal: np.ndarray, radius: float) -> np.ndarray:
         """The cells from which a robot can get this near, be it across a thin wall. None if it has momentum."""
-        placing = self.graph.placing
-        if placing.weights[~placing.modes].any():
+        if self.graph.placing.momentum:
             return np.zeros(0, int)
         point = self.space.lattice(np.pad(goal, (0, SLOTS))[None])[0, :-SLOTS]
         return np.flatnonzero(np.linalg.norm(point.clip(*self.graph.boxes.swapaxes(0, 1)) - point, axis=1) < radius)

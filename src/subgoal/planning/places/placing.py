@@ -27,6 +27,11 @@ class Placing(NamedTuple):
     def empty(cls) -> "Placing":
         return cls(np.zeros(SLOTS, np.int32), np.zeros(SLOTS, np.float32), np.zeros(SLOTS, bool))
 
+    @property
+    def momentum(self) -> bool:
+        """Whether it holds a slow number, such as a car's heading."""
+        return bool(self.weights[~self.modes].any())
+
     def slots(self, senses: AnyArray) -> AnyArray:
         return senses[..., self.numbers] * self.weights
 

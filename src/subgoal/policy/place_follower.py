@@ -14,7 +14,7 @@ HOLD = 4
 """Steps at full speed for which a robot keeps to a waypoint that it gets no nearer to."""
 
 
-class Navigator:
+class PlaceFollower:
     def __init__(
         self, world: World, settings: SubtaskSettings, planner: PlacePlanner, control: Control, robots: int
     ) -> None:
