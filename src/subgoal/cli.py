@@ -1,6 +1,7 @@
 """The `subgoal` command. Exit codes: 0 done, 1 no route or a failed run, 2 bad input, 130 interrupted."""
 
 import contextlib
+import gc
 import io
 import json
 import os
@@ -43,6 +44,8 @@ def main(arguments: list[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="surrogateescape")
+    if arguments is None:
+        gc.freeze()  # or each search for cycles would go through all that the imports made. None of it is a user's
     as_json = "--json" in (name, *flags)
     failure: BaseException | None
     try:

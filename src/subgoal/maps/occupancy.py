@@ -78,8 +78,10 @@ class Map:
 
     def inward(self, poses: AnyArray) -> AnyArray:
         """From the user's frame. A pose is x and y, then any heading, then any joints."""
+        if not any(self.origin):
+            return poses
         shift, turn = self._frame(poses.shape[-1])
-        return (poses - shift) @ turn if any(self.origin) else poses
+        return (poses - shift) @ turn
 
     def outward(self, poses: np.ndarray) -> np.ndarray:
         if not any(self.origin):
@@ -104,7 +106,7 @@ class Map:
         sin = math.sin(self.origin[2])
         turn = np.eye(size)
         turn[:2, :2] = [[cos, -sin], [sin, cos]]
-        return np.pad(self.origin, (0, size))[:size], turn
+        return np.array([*self.origin, *[0] * size][:size]), turn
 
 
 def in_blocks(walls: np.ndarray, side: int) -> np.ndarray:
