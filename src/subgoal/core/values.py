@@ -9,6 +9,8 @@ from subgoal.core.rows import put
 Metrics = dict[str, float]
 Results = dict[str, Any]
 """What a command returns, and prints as JSON."""
+WIDE = 64
+"""More senses than this are most of a replay, which then keeps them in half precision."""
 
 
 class Tasks(NamedTuple):

@@ -5,9 +5,7 @@ from typing import Any, Generic, NamedTuple, cast
 import numpy as np
 
 from subgoal.core.rows import Rows
-
-WIDE = 64
-"""More senses than this are kept in half precision. They are scaled to a few units, which a pose is not."""
+from subgoal.core.values import WIDE
 
 
 class Replay(NamedTuple, Generic[Rows]):
@@ -50,7 +48,7 @@ class Replay(NamedTuple, Generic[Rows]):
 
 
 def _grown(name: str, column: np.ndarray, room: int) -> np.ndarray:
-    """The new rows take no memory until they are written."""
+    """The new rows take no memory until they are written. Senses are scaled to a few units, which a pose is not."""
     wide = not len(column) and name.endswith("senses") and column.shape[1] > WIDE
     grown = np.zeros((room, *column.shape[1:]), np.float16 if wide else column.dtype)
     grown[: len(column)] = column

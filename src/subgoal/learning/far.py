@@ -18,6 +18,8 @@ from subgoal.policy.far import far_features, far_head
 LESSON = 2000
 """Updates on one sample of routes."""
 STARTS, GOALS = 4096, 512
+MOST_POSES = 250_000
+"""That those are drawn from."""
 BATCH = 256
 PER_CALL = 50
 LEARNING_RATE = 4e-3
@@ -69,6 +71,7 @@ class FarLearner:
 
     def ends(self, poses: np.ndarray, updates: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Starts and goals, from where robots have been. Crowded places count for no more than others."""
+        poses = poses[:: len(poses) // MOST_POSES + 1]
         cells = np.unique(keys_of(self.space.lattice(poses) // 2), return_inverse=True)[1]
         odds = 1 / np.bincount(cells)[cells]
         share = min(max(updates / LESSON, 0.1), 1)

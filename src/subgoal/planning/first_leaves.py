@@ -12,6 +12,8 @@ from subgoal.planning.roadmap import Roadmap, longest_leaf
 from subgoal.planning.sources import landmark_source
 
 LINKS = 12
+STARTS_AT_ONCE = 128
+"""That are priced to every goal near them, which bounds the memory."""
 FIRST_LEAF = 0.7
 """The share of its cost that is counted. Of the landmarks along one route, the furthest then wins."""
 
@@ -41,13 +43,15 @@ def first_leaves(
         through = FIRST_LEAF * leaf[:, None] + onward[node]
         first = np.where(through < left, node[:, None], first)
         left = np.minimum(through, left)
-    start, goal = np.nonzero(space.distance(starts[:, None], goals) <= settings.reach)
-    ends = starts[start], goals[goal]
     single = np.zeros(first.shape, bool)
-    if world.mapped:
-        single[start, goal] = FIRST_LEAF * cost(*ends) <= left[start, goal]
-    else:  # only the roadmap knows of walls
-        single[start, goal] = left[start, goal] <= 2 * cost(*ends) + settings.spacing
+    for row in range(0, len(starts), STARTS_AT_ONCE):
+        part = slice(row, row + STARTS_AT_ONCE)
+        start, goal = np.nonzero(space.distance(starts[part, None], goals) <= settings.reach)
+        straight, routed = cost(starts[part][start], goals[goal]), left[part][start, goal]
+        if world.mapped:
+            single[part][start, goal] = FIRST_LEAF * straight <= routed
+        else:  # only the roadmap knows of walls
+            single[part][start, goal] = routed <= 2 * straight + settings.spacing
     return FirstLeaves(starts, goals, landmarks, first, single & np.isfinite(left), left / settings.reach)
 
 

@@ -7,11 +7,14 @@ from functools import partial
 import numpy as np
 import pytest
 import toys
+from gymnasium.spaces import Box
 from toys import Field
 
+from subgoal.envs.gym.deciding import in_force
 from subgoal.experience.source import Rollouts
 from subgoal.methods.copilot.frontier import Frontier
 from subgoal.policy import parts
+from subgoal.runs.configure import configure
 
 
 def gather(environment, steps=600):
@@ -99,3 +102,27 @@ def test_a_worker_is_handed_no_descriptor_but_its_standard_streams(environment_o
     monkeypatch.setattr(subprocess, "Popen", lambda *words, **named: calls.append(named) or start(*words, **named))
     assert len(gather(environment_of(toys.Chatty, workers=1), 30)[0].pose) == 30
     assert [call.get("pass_fds") for call in calls] == [None]
+
+
+class Wide(Field):
+    def __init__(self):
+        super().__init__()
+        self.observation_space["observation"] = Box(-9, 9, (66,), np.float64)
+
+    def observe(self):
+        return super().observe() | {"observation": np.tile(self.position, 33)}
+
+
+@pytest.mark.parametrize(
+    ("source", "settings", "kept"),
+    [
+        (Wide, {}, 500_000),
+        (Field, {}, 10**6),
+        (Wide, {"agent": {"replay": 10**6}}, 10**6),
+        (Wide, {"method": "her"}, 10**6),
+    ],
+)
+def test_a_new_run_keeps_fewer_wide_steps_and_a_stored_one_keeps_its_ring(environment_of, source, settings, kept):
+    environment = environment_of(source, settings=settings)
+    assert environment.config.agent.replay == kept
+    assert in_force(configure("a:test"), environment.measures).agent.replay == 10**6

@@ -8,6 +8,7 @@ import numpy as np
 from subgoal.config import Config
 from subgoal.config.changes import Changes, among, dotted, nested, overlaid
 from subgoal.config.parts import LandmarkPlannerSettings
+from subgoal.core.values import WIDE
 from subgoal.envs.family import Report, Source
 from subgoal.envs.gym.contract import examine
 from subgoal.envs.gym.maker import Maker
@@ -22,6 +23,7 @@ MEASURING_STREAM = 4
 SEEKING_ENTROPY = 0.1
 MOST_NUMBERS_OF_A_POSE = 3
 """For planning over places by default."""
+WIDE_REPLAY = 500_000
 TWINS = {
     "gym.goal_scale": ("gym.tolerance",),
     "gym.instances": ("curriculum.robots", "baseline.robots"),
@@ -58,7 +60,7 @@ def measured(
     except (InputError, SimulatorError) as error:
         subject.copies.close()
         raise InputError(str(error)) from error
-    follow = _following(config, measures)
+    follow = _following(config, measures) | _replay(config, measures)
     _check_places(in_force(config, measures), measures)
     report.notes += describe(measures)
     given = dotted(asdict(config))
@@ -67,7 +69,7 @@ def measured(
         for name, value in follow.items()
         if value != given[name]
     ]
-    return in_force(config, measures), measures, subject
+    return overlaid(in_force(config, measures), nested(_replay(config, measures))), measures, subject
 
 
 def in_force(config: Config, measures: Measures) -> Config:
@@ -105,6 +107,13 @@ def _following(config: Config, measures: Measures) -> Changes:
         if hasattr(config.curriculum, "imitation") and config.baseline is None:  # no route is worth imitating
             changes["curriculum.imitation"] = 0.0
     return {name: value for name, value in changes.items() if name not in config.changed}
+
+
+def _replay(config: Config, measures: Measures) -> Changes:
+    """Of wide observations our method keeps fewer steps. A stored run's ring keeps its size, so only a new one asks."""
+    usual = config.baseline is None and config.preset == "default" and config.data is None
+    wide = len(measures.sense_scale) > WIDE and "agent.replay" not in config.changed
+    return {"agent.replay": WIDE_REPLAY} if usual and wide else {}
 
 
 def _check_places(config: Config, measures: Measures) -> None:

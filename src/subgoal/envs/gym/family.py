@@ -113,7 +113,7 @@ GYM = Family(
     settings=(*OF_THE_TASK, "gym", "data", "offline", "planner.directed", "planner.place"),
     task_settings=(*OF_THE_TASK, "gym.test_tasks", "gym.step_limit"),
     decides=(
-        *("agent.view", "agent.entropy", "subtask.patience", "subtask.passing"),
+        *("agent.view", "agent.entropy", "agent.replay", "subtask.patience", "subtask.passing"),
         *("planner.reach", "planner.spacing", "curriculum.robots", "curriculum.imitation", "baseline.robots"),
     ),
     tests=("env", "test_env"),
