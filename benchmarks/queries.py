@@ -62,7 +62,8 @@ def roadmap(maze: Maze, building: float, limit: float) -> Callable[..., np.ndarr
         planner.clearQuery()
         problem.setup.getProblemDefinition().clearSolutionPaths()
         problem.pose(start, goal, math.inf)
-        return problem.solve(until(limit))
+        problem.setup.solve(limit)  # its second thread would wait for ever to call a condition in Python
+        return problem.path()
 
     return query
 

@@ -189,6 +189,8 @@ class LandmarkPlannerSettings:
     """Search keeps the network's leaves unless it finds a way cheaper by this share."""
     queries: Literal["network", "search"] = "network"
     """On a map: repair the network's tree, or search alone and shorten the route, which is faster."""
+    room: NotNegative = 0.6
+    """The clearance that shortening leaves."""
     width: Size = 192
     """Units in each of two hidden layers."""
     groups: Annotated[int, Interval(ge=1, le=64)] = 4

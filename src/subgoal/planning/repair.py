@@ -123,7 +123,7 @@ class SearchingPlanner:
             if route := self.repaired.repair(bare, missed):
                 waypoints, proposed = route
                 if not (world.sight or len(missed)):
-                    waypoints = shortened(world, waypoints)
+                    waypoints = shortened(world, waypoints, network.settings.room)
                 return _planned(network.cost, waypoints, proposed)
         return Plan.failed("no_route", world.space)
 

@@ -5,8 +5,6 @@ import numpy as np
 from subgoal.core.space import Space
 from subgoal.core.world import World
 
-ROOM = 0.6
-"""In steps, the clearance that a leaf keeps, if it had as much."""
 SWEEPS = 6
 PULL, JOINT_PULL = 0.1, 0.6
 """The share of the way to its neighbours' middle that a waypoint moves in a sweep. A joint seldom meets a wall."""
@@ -14,9 +12,10 @@ EFFORT = 6
 """Passes times coordinates. The more a pose has, the dearer its tests."""
 
 
-def shortened(world: World, waypoints: np.ndarray) -> np.ndarray:
+def shortened(world: World, waypoints: np.ndarray, room: float) -> np.ndarray:
+    """A leaf keeps a clearance of `room`, if it had as much."""
     for _ in range(max(EFFORT // world.space.size, 1)):
-        waypoints = _shortest_mix(world, np.stack([waypoints, _smoothed(world.space, waypoints)]))
+        waypoints = _shortest_mix(world, np.stack([waypoints, _smoothed(world.space, waypoints)]), room)
     return waypoints
 
 
@@ -30,14 +29,14 @@ def _smoothed(space: Space, waypoints: np.ndarray) -> np.ndarray:
     return moved
 
 
-def _shortest_mix(world: World, routes: np.ndarray) -> np.ndarray:
+def _shortest_mix(world: World, routes: np.ndarray, room: float) -> np.ndarray:
     """Takes each waypoint from the first route, which is free, or from the second. One batch tests them all."""
     leaves = [
         ends.reshape(-1, world.space.size) for ends in np.broadcast_arrays(routes[:, None, :-1], routes[None, :, 1:])
     ]
     clearance = world.clearance(*leaves).reshape(2, 2, -1)
     lengths = world.space.distance(*leaves).reshape(2, 2, -1)
-    lengths[(clearance < np.minimum(clearance[0, 0], ROOM)) | (clearance <= 0)] = np.inf
+    lengths[(clearance < np.minimum(clearance[0, 0], room)) | (clearance <= 0)] = np.inf
     best: list[tuple[float, list[int]]] = [(0.0, [0]), (0.0, [1])]  # for each choice of the latest waypoint
     for leaf in lengths.transpose(2, 1, 0).tolist():
         best = [min((total + leaf[last][way[-1]], [*way, last]) for total, way in best) for last in (0, 1)]

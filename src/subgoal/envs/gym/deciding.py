@@ -33,7 +33,7 @@ TWINS = {
 """Settings that say the same thing in two ways."""
 NOT_OVER_PLACES = (
     *("curriculum.driven", "curriculum.mastery", "curriculum.lesson_every"),
-    *("planner.links", "planner.leaf_cost", "planner.slack", "planner.queries"),
+    *("planner.links", "planner.leaf_cost", "planner.slack", "planner.queries", "planner.room"),
 )
 
 

@@ -16,8 +16,12 @@ OURS: Changes = {
     "planner": {"queries": "search"},
     "curriculum": {"lesson_every": 8},
 }
-OF_A_POINT: Changes = {"agent": {"entropy": -2.0, "target_rate": 0.05}, "curriculum": {"explorers": 0.6}}
-"""With less noise it learns to go flat out. A body with so little is slow to learn where it fits."""
+OF_A_POINT: Changes = {
+    "agent": {"entropy": -2.0, "target_rate": 0.05},
+    "planner": {"room": 0.9},
+    "curriculum": {"explorers": 0.6},
+}
+"""With less noise it learns to go flat out, and so wants more room. A body would be slow to learn where it fits."""
 PAPER: Changes = {
     "maze": {"removed": 0.5, "rays": MazeSettings.rays},
     "agent": {"view": "located", "own_units": True, "clip_values": True, "contact_reward": -0.05, "temperature": 0.01},

@@ -55,8 +55,11 @@ class Problem:
         self.setup.setOptimizationObjective(objective)
 
     def solve(self, spent: Callable[[], bool]) -> np.ndarray:
-        """The path's poses, or none."""
         self.setup.solve(base.PlannerTerminationCondition(spent))
+        return self.path()
+
+    def path(self) -> np.ndarray:
+        """The poses of what was found, or none."""
         found = self.setup.getSolutionPath().getStates() if self.setup.haveExactSolutionPath() else []
         return np.array([pose_of(state, self.maze.space.size) for state in found], np.float32)
 
