@@ -74,7 +74,7 @@ def maze_of():
 @pytest.fixture(scope="session")
 def trained(shared, hook_map):
     """A point robot that has really learned the hook."""
-    small = {"agent": {"width": 64, "updates_per_step": 0.25}, "planner": {"width": 64, "updates": 300}}
+    small = {"agent": {"width": 64, "updates_per_step": 0.25}, "planner": {"width": 64, "updates": 800}}
     small |= {"map": hook_map, "steps": 16_000, "evaluations": 2, "maze": {"test_tasks": 40}}
     small |= {"curriculum": {"imitation": 0.125}}  # so that it earns the far head a lesson
     return shared("hook", lambda out: subgoal.train("maze-point", out=out, **small))

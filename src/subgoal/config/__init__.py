@@ -137,7 +137,7 @@ class Config:
     curriculum: Annotated[
         MasterySettings | FrontierSettings | DifficultySettings | BottomUpSettings, pydantic.Discriminator("kind")
     ] = field(default_factory=MasterySettings)
-    baseline: Annotated[Baseline, pydantic.Discriminator("kind")] | None = None
+    baseline: Annotated[Baseline | None, pydantic.Discriminator("kind")] = None
     changed: tuple[str, ...] = ()
     """The dotted names of the settings that the user changed. No measure overrides them, and a report lists them."""
 
