@@ -42,7 +42,7 @@ def curve(task: str, unit: str, metrics: list[Metrics]) -> Figure:
 
 def trees(backdrop: Backdrop, shape: float, history: list[Results]) -> Figure:
     """The network's own tree for one task: a row for each moment of training, a column for each layer."""
-    moments = [history[number] for number in sorted({0, len(history) // 4, len(history) - 1})] if history else []
+    moments = [history[number] for number in sorted({0, len(history) // 2, len(history) - 1})] if history else []
     rows = max(len(moments), 1)
     height = 2.5 * shape
     figure = Figure((10.4, rows * (height + 0.9) + 0.8))
