@@ -32,6 +32,11 @@ def test_a_run_of_format_1_acts_and_scores_as_it_did_and_trains_on(name, tmp_pat
     assert subgoal.resume(run, steps=steps, env=OWN_CODE.get(name))["env_steps"] == (steps or 0)
 
 
+def test_an_agent_of_format_1_keeps_its_kind_of_route_on_a_new_map(tmp_path):
+    subgoal.train("maze-point", from_run=HERE / "format-1/maze", out=tmp_path / "new", steps=1600)
+    assert json.loads((tmp_path / "new/config.json").read_text())["planner"]["queries"] == "network"
+
+
 @pytest.mark.parametrize("file", ["config.json", "checkpoint.safetensors"])
 def test_a_newer_format_is_refused_by_name(file, tmp_path):
     path = shutil.copytree(HERE / "format-1/maze", tmp_path / "run") / file

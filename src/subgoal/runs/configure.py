@@ -7,7 +7,7 @@ from typing import Any
 
 from subgoal.config import IN_MEMORY, NO_ENVIRONMENT, Config
 from subgoal.config.changes import Changes, among, differences, dotted, overlaid
-from subgoal.config.parts import BottomUpSettings
+from subgoal.config.parts import BottomUpSettings, LandmarkPlannerSettings
 from subgoal.config.presets import PRESETS
 from subgoal.envs.registry import FAMILY_SETTINGS, family_of, name_of
 from subgoal.errors import InputError
@@ -161,6 +161,9 @@ def _reusing(usual: Config, source: Config) -> Config:
     if not kept or source.agent.view not in ("local", "facing"):
         raise InputError("--from needs a maze run whose agent relies on its range readings, and not on its position")
     robot = {name: value for name, value in asdict(source).items() if name in (*kept, "agent")}
+    if isinstance(usual.planner, LandmarkPlannerSettings) and isinstance(source.planner, LandmarkPlannerSettings):
+        # An agent that was given wide routes touches walls on tighter ones.
+        robot["planner"] = {"queries": source.planner.queries, "room": source.planner.room}
     steps = min(NEW_MAP_STEPS, usual.steps)
     short: Changes = {"agent": {"updates_per_step": 0.0}, "steps": steps, "evaluations": 2}
     if hasattr(usual.curriculum, "lesson_every"):
