@@ -20,21 +20,21 @@ class Cells:
     def __init__(self, maze) -> None:
         self.maze = maze
         self.cells = np.argwhere(maze.maze_map == 0)
-        self.numbers = {tuple(cell): number for number, cell in enumerate(self.cells)}
-        self.centres = np.array([maze.ij_to_xy(cell) for cell in self.cells])
+        self.onward = {}  # for a cell and a goal, OGBench's own sub-goal
         beside = abs(self.cells[:, None] - self.cells).sum(-1) == 1
         self.apart = shortest_path(beside.astype(float))
-        through = np.where((self.apart <= 1)[None], np.minimum(self.apart, 1e6)[:, None], np.inf)
-        self.onward = through.argmin(-1)  # goal, cell
         walls = maze.maze_map == 1
         up, down, left, right = (np.roll(walls, shift, axis) for axis in (0, 1) for shift in (1, -1))
         hallway = (up & down & ~left & ~right) | (left & right & ~up & ~down)
         self.corners = np.flatnonzero(~hallway[tuple(self.cells.T)])
 
     def heading(self, goal: int) -> np.ndarray:
-        """Towards the middle of the next cell."""
-        position = self.maze.get_xy()
-        way = self.centres[self.onward[goal, self.numbers[self.maze.xy_to_ij(position)]]] - position
+        """Towards the middle of the next cell. OGBench searches the whole maze for it, so its answers are kept."""
+        maze = self.maze
+        position = maze.get_xy()
+        if (key := (maze.xy_to_ij(position), goal)) not in self.onward:
+            self.onward[key] = maze.get_oracle_subgoal(position, maze.ij_to_xy(self.cells[goal]))[0]
+        way = self.onward[key] - position
         return way / (np.linalg.norm(way) + 1e-6)
 
 
