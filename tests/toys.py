@@ -247,3 +247,20 @@ class Optioned(Field):
     def reset(self, *, seed=None, options=None):
         self.limit = (options or {}).get("limit", 30)
         return super().reset(seed=seed)
+
+
+class Screen(Field):
+    """A wall at x = 2 leaves a gap only above y = 3, and every goal lies on its other side."""
+
+    def __init__(self, limit=80):
+        super().__init__(limit=limit, ends=True)
+
+    def reset(self, **kwargs):
+        super().reset(**kwargs)
+        ends = self.np_random.uniform([[0, 0], [2.5, 0]], [[1.5, 2], [4, 2]])
+        self.position[:], self.goal = self.np_random.permutation(ends)
+        return self.observe(), {}
+
+    def step(self, action):
+        x, y = self.position + 0.2 * (action - [2.5, -10]) / [2.5, 20]
+        return super().step(np.float32([2.5, -10]) if abs(x - 2) < 0.25 and y < 3 else action)
