@@ -72,6 +72,7 @@ def test_it_takes_the_other_door_and_the_same_with_an_empty_map(runner):
         played = episode(runner, with_boxes(NEAR_DOOR), Robot(), 0)
         assert (played["outcome"], played["track"][:, 1].max() > 3.5) == ("arrived", True)
         runner.set_map(np.zeros((100, 160), bool), resolution=0.05)
+        runner.reset()
 
 
 def test_with_no_way_it_stops_and_says_so_and_goes_on_when_the_door_opens(runner):

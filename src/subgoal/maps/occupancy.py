@@ -15,6 +15,8 @@ from subgoal.core.space import AnyArray
 
 FREE, WALL, UNKNOWN, GREY, KEEPOUT = range(5)
 """GREY is unknown space that the file's threshold would have made free."""
+STILL_FLOOR = 0.8
+"""Of a map's floor, the share that a later map of the same place has too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +92,16 @@ class Map:
         poses = poses @ turn.T + shift
         poses[..., 2:3] -= 2 * np.pi * np.round(poses[..., 2:3] / (2 * np.pi))
         return poses
+
+    def same_as(self, other: "Map") -> bool:
+        frames = [(each.resolution, each.origin, each.margins) for each in (self, other)]
+        return frames[0] == frames[1] and np.array_equal(self.cells, other.cells)
+
+    def may_become(self, newer: "Map") -> bool:
+        """Whether another may be a later map of this place: nearly all of this one's floor is still floor."""
+        stride = max(round((self.cells.size / 1e5) ** 0.5), 1)
+        floor = (np.argwhere(~self.walls[::stride, ::stride])[:, ::-1] * stride + 0.5) * self.resolution
+        return bool(np.isin(newer.kind_at(newer.inward(self.outward(floor))), (FREE, KEEPOUT)).mean() >= STILL_FLOOR)
 
     def cropped(self) -> "Map":
         """Without the margin that holds no free cell, which is most of a map from SLAM."""

@@ -94,6 +94,15 @@ class Chart:
         """Points on the walls' faces, in a square about a place."""
         return self._chosen(place, distance, lambda window: self.surface[window])
 
+    def faces_near(self, place: np.ndarray, distance: float) -> np.ndarray:
+        """Points on the faces between those of `walls_near`, a quarter of a pitch apart."""
+        points = self.walls_near(place, distance)
+        ways = self.pitch * np.eye(2)
+        joined = [
+            points[self.surface[self.indices(points + way)], None] + way * [[0.25], [0.5], [0.75]] for way in ways
+        ]
+        return np.concatenate(joined).reshape(-1, 2)
+
     def fitting(self, place: np.ndarray, leeway: float) -> np.ndarray | None:
         """The place itself or the nearest at which the robot fits, if that lies within the leeway."""
         if self.squares[self.indices(place)] >= self.least_square:

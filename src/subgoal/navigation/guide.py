@@ -3,9 +3,8 @@
 import numpy as np
 
 from subgoal.navigation.graph import Graph
-from subgoal.navigation.memory import thinned_points
 from subgoal.navigation.routes import NO_MARKS, Course, find_route, room_among
-from subgoal.navigation.shape import length_of, seen_from
+from subgoal.navigation.shape import length_of, seen_from, thinned_points
 from subgoal.navigation.steering import Steering
 
 DEARER = 0.25
@@ -22,7 +21,7 @@ class Guide:
     def __init__(self, steering: Steering, graph: Graph) -> None:
         self.steering = steering
         self._graph = self._mapped = graph
-        self.restart(np.zeros(2))
+        self.restart(np.full(2, np.inf))
 
     def restart(self, goal: np.ndarray) -> None:
         self.goal = goal

@@ -1,12 +1,13 @@
 """What the robot has seen that is not on its map. Scans mark it, and clear it when they see through it."""
 
 from collections import deque
+from dataclasses import replace
 
 import numpy as np
 
 from subgoal.navigation.chart import Chart
-from subgoal.navigation.movers import Movers
-from subgoal.navigation.shape import length_of
+from subgoal.navigation.movers import APART, Movers
+from subgoal.navigation.shape import least_distances, length_of, thinned_points
 from subgoal.navigation.sight import Sight
 
 EXPLAINED = 0.12
@@ -19,14 +20,6 @@ LOOK_BACK = 1.0
 """Seconds of scans that a new one is compared with."""
 SHARP_ENOUGH = 4.0
 """A scan that places things no further off than this is too coarse to tell what moves."""
-TRAIL_STEP = 0.25
-TRAIL_SECONDS = 30.0
-
-
-def thinned_points(points: np.ndarray, grain: float = GRAIN) -> np.ndarray:
-    """The numbers of the first point in each square."""
-    squares = np.floor(points / grain).astype(np.int64)
-    return np.unique((squares[:, 0] << 32) + squares[:, 1], return_index=True)[1]
 
 
 class Memory:
@@ -35,11 +28,12 @@ class Memory:
         self.marks = np.zeros((0, 2))
         self.corners = np.zeros((0, 2))
         """Of the map's walls, that hide something from the latest scan."""
+        self.stirring = np.zeros((0, 2))
+        """The latest hits on things that have moved lately, and so may come on."""
         self.movers = Movers()
         self._marked_at = np.zeros(0)
         self._hits = np.zeros((0, 2))
         self._recent: deque[Sight] = deque()
-        self._trail: deque[Sight] = deque(maxlen=6)
 
     def see(self, sight: Sight) -> None:
         while len(self._recent) > 1 and sight.time - self._recent[0].time > LOOK_BACK + 1e-6:
@@ -51,9 +45,8 @@ class Memory:
         earlier = [self._recent[age] for age in ages]
         if len(hits) or len(self.marks) or self.movers.tracks:
             self._mark(sight, hits[~self.movers.follow(sight, earlier, hits)])
+        self.stirring = hits[least_distances(hits, self.movers.stirs[:, :2]) < APART]
         self._recent.append(sight)
-        if not self._trail or length_of(self._trail[-1].laser - sight.laser) > TRAIL_STEP:
-            self._trail.append(sight)
 
     def forget(self, before: float) -> None:
         self._keep(self._marked_at >= before)
@@ -62,26 +55,43 @@ class Memory:
         """Points on all that the robot knows of, in a square about a place."""
         seen = np.concatenate([self._hits, self.marks])
         seen = seen[(abs(seen - place) <= distance).all(1)]
-        return np.concatenate([seen[thinned_points(seen)], self.chart.walls_near(place, distance)])
+        return np.concatenate([seen[thinned_points(seen, GRAIN)], self.chart.walls_near(place, distance)])
 
     def hits_near(self, place: np.ndarray, distance: float) -> np.ndarray:
         """Every one of the latest scan's. Thinning may lose the tip of a corner."""
         return self._hits[length_of(self._hits - place) <= distance]
 
-    def seen_free(self, places: np.ndarray, now: float) -> np.ndarray:
-        """By the latest scan, or by one from the way that the robot came."""
+    def seen_free(self, places: np.ndarray, lately: bool) -> np.ndarray:
+        """By the latest scan, or `lately` by any of the last second. Someone may be where older ones saw nothing."""
         free = np.zeros(places.shape[:-1], bool)
-        for sight in (self._recent[-1], *reversed(self._trail)):
-            if not free.all() and now - sight.time <= TRAIL_SECONDS:
+        for sight in reversed(self._recent) if lately else [self._recent[-1]]:
+            if not free.all():
                 free |= sight.slack(places) >= 0
         return free
+
+    def on(self, chart: Chart) -> "Memory":
+        """On a newer map of the same place, whose corner may lie elsewhere. What that map explains is no mark."""
+
+        def moved(poses: np.ndarray) -> np.ndarray:
+            return chart.map.inward(self.chart.map.outward(poses.copy()))
+
+        memory = Memory(chart)
+        memory.marks, memory._marked_at = moved(self.marks), self._marked_at
+        memory._keep(chart.room(memory.marks) > EXPLAINED)
+        memory._hits = moved(self._hits)
+        memory._recent.extend(sight._replace(laser=moved(sight.laser)) for sight in self._recent)
+        memory.movers.stirs = np.column_stack([moved(self.movers.stirs[:, :2]), self.movers.stirs[:, 2]])
+        for track in self.movers.tracks:
+            place, ahead = moved(np.array([track.place, track.place + track.velocity]))
+            memory.movers.tracks.append(replace(track, place=place, velocity=ahead - place))
+        return memory
 
     def _mark(self, sight: Sight, hits: np.ndarray) -> None:
         in_range = length_of(self.marks - sight.laser[:2]) <= sight.sharp
         self._keep(~in_range | (sight.slack(self.marks) < -REPLACED_WITHIN))
         self.marks = np.concatenate([hits, self.marks])
         self._marked_at = np.append(np.full(len(hits), sight.time), self._marked_at)
-        self._keep(thinned_points(self.marks))
+        self._keep(thinned_points(self.marks, GRAIN))
 
     def _keep(self, which: np.ndarray) -> None:
         self.marks = self.marks[which]

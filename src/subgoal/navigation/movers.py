@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from subgoal.navigation.shape import least_distances, length_of
+from subgoal.navigation.shape import least_distances, length_of, thinned_points
 from subgoal.navigation.sight import Sight
 
 INTRUSION = 0.1
@@ -23,6 +23,8 @@ SETTLING_SECONDS = 0.35
 UNSEEN_SECONDS = 0.8
 PATIENCE_SECONDS = 4.0
 """For which a thing that has stopped is waited for. Then it is an obstacle like any other."""
+WARY_SECONDS = 60.0
+"""For which it may still set off again, and is given room."""
 
 
 @dataclass
@@ -38,6 +40,8 @@ class Track:
 class Movers:
     def __init__(self) -> None:
         self.tracks: list[Track] = []
+        self.stirs = np.zeros((0, 3))
+        """x, y and time of where something has lately come into free space, be it followed as a track or not."""
 
     def follow(self, sight: Sight, earlier: Sequence[Sight], hits: np.ndarray) -> np.ndarray:
         """Takes the hits that the map does not explain, and marks those that are of movers."""
@@ -48,6 +52,7 @@ class Movers:
         for then in earlier:
             suspects = np.flatnonzero(then.slack(hits) > INTRUSION)
             intruding[suspects] |= (then.slack(hits[suspects, None] + CROSS) > 0).all(1)
+        self._note_stirs(hits, intruding, now)
         expected = self.at(now)[:, :2]
         moving = np.zeros(len(hits), bool)
         wanted = intruding | (least_distances(hits, expected) < LEAP_OF_A_TRACK)
@@ -66,6 +71,13 @@ class Movers:
             for track in self.tracks
         ]
         return np.array(rows).reshape(-1, 5)
+
+    def _note_stirs(self, hits: np.ndarray, intruding: np.ndarray, now: float) -> None:
+        """One is kept for as long as something stands there, up to a limit."""
+        ages = now - self.stirs[:, 2]
+        kept = (ages <= UNSEEN_SECONDS) | ((ages <= WARY_SECONDS) & (least_distances(self.stirs[:, :2], hits) < APART))
+        stirs = np.concatenate([np.pad(hits[intruding], ((0, 0), (0, 1)), constant_values=now), self.stirs[kept]])
+        self.stirs = stirs[thinned_points(stirs[:, :2], INTRUSION)]
 
     def _note(self, hits: np.ndarray, sight: Sight, intrudes: bool, expected: np.ndarray) -> bool:
         middle = hits.mean(0)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from subgoal.core.space import numbers
+from subgoal.navigation.body import Body
 from subgoal.navigation.dodging import dodge
 from subgoal.navigation.graph import Graph
 from subgoal.navigation.guide import Guide
@@ -24,8 +25,9 @@ from subgoal.navigation.shape import (
     turn_through,
     wrapped,
 )
-from subgoal.navigation.sight import mounted, sight_of
+from subgoal.navigation.sight import sight_of
 from subgoal.navigation.steering import WATCHED, Steering
+from subgoal.navigation.traction import Traction
 from subgoal.navigation.watch import DriveStatus, Watch
 
 SECTORS = 24
@@ -56,10 +58,11 @@ class Pilot:
         self.agent = agent
         self.graph = graph
         self._watch = Watch(steering.settings, SECTORS)
+        self._body = Body(steering.shape, steering.settings.range_noise)
         self.reset()
 
     def reset(self) -> None:
-        """Forgets the route and all that it has seen."""
+        """Forgets the route and all that it has seen, but for its own body."""
         self.status: DriveStatus = "moving"
         self.commands = 0
         """Those that the agent has given."""
@@ -72,7 +75,19 @@ class Pilot:
         self._mount = np.zeros(3)
         self._sighted = False
         self._blocked_at = 0.0
-        self._begin(np.full(2, np.inf))
+        self._goal = np.full(2, np.inf)  # in the user's frame
+        self._begin()
+
+    def use(self, graph: Graph, same_place: bool) -> None:
+        """Takes a new map. On one of the same place it keeps what it has seen, and its goal."""
+        self.graph = graph
+        if not same_place:
+            return self.reset()
+        self.memory = self.memory.on(graph.chart)
+        self.guide = Guide(self.steering, graph)
+        self._watch.forget_view()
+        self._traction = Traction(self.steering.shape.outer)
+        self._headway = np.full(2, np.inf), 0.0
 
     def command(
         self, pose: ArrayLike, velocity: ArrayLike, scan: Scan, goal: ArrayLike, stamp: float | None, mount: ArrayLike
@@ -81,13 +96,17 @@ class Pilot:
         own = self.graph.chart.map
         inner = own.inward(numbers("pose", pose, 3))
         measured = numbers("velocity", velocity, 2)
-        target = own.inward(goal_of(goal))
+        goal = goal_of(goal)
         self._mount = np.array(mount, float)
-        scan = mounted(scan.checked(), self._mount, self.steering.shape, self.steering.settings.range_noise)
+        scan = scan.checked()
         clock = self._watch.clock
         clock.advance(stamp)
+        scan = self._body.masked(scan, self._mount, fresh=not clock.repeats)
         self.lag.note(measured, clock.present)
-        self.status, command = self._decide(inner, measured, scan, target)
+        self._take(goal)
+        self.status, command = self._decide(inner, measured, scan, own.inward(goal))
+        if self.status in ("arrived", "stuck"):
+            self._ended = self.status
         command = command if self.status == "moving" else np.zeros(2)
         self.lag.send(command, clock.present + clock.interval)
         return command + 0.0
@@ -99,8 +118,23 @@ class Pilot:
         scan = Scan(observed[5:], 0.0, 2 * np.pi / settings.sectors, 0.0, settings.max_range)
         return self.command(observed[:3], observed[3:5], scan, goal, None, np.zeros(3)).astype(np.float32)
 
-    def _begin(self, goal: np.ndarray) -> None:
-        self._goal = goal
+    def _take(self, goal: np.ndarray) -> None:
+        """A goal that has barely moved is the same one."""
+        settings = self.steering.settings
+        turned = (
+            len(goal) != len(self._goal)
+            or abs(wrapped(goal[2:] - self._goal[2:])).sum() > settings.heading_tolerance / 100
+        )
+        if turned or length_of(goal[:2] - self._goal[:2]) > settings.tolerance / 100:
+            self._goal = goal
+            self._begin()
+            self.guide.restart(np.full(2, np.inf))
+            self.memory.forget(self._watch.clock.now - STALE)
+
+    def _begin(self) -> None:
+        self._ended: DriveStatus | None = None
+        """That it has arrived or is stuck, which holds until the goal changes."""
+        self._traction = Traction(self.steering.shape.outer)
         self._docked = False
         self._aligned = False
         self._stalls = 0
@@ -118,6 +152,8 @@ class Pilot:
         stop = np.zeros(2)
         read = read_scan(scan, SECTORS, 0)
         view = self._watch.usable(read, pose)
+        if self._ended:
+            return self._ended, stop
         if not (chart.map.covers(pose) and chart.map.covers(goal)):
             return "off_map", stop
         if (start := chart.fitting(pose[:2], POSE_LEEWAY - chart.pitch)) is None:
@@ -126,20 +162,23 @@ class Pilot:
             return "goal_in_wall", stop
         if view is None:
             return "no_scan", stop
+        if self._body.unsure:
+            return "moving", stop
         if view is read and not (clock.repeats and self._sighted):
             self.memory.see(sight_of(scan, self._mount, settings.max_range, pose, clock.now))
             self._sighted = True
         if not self._sighted:
             return "no_scan", stop
-        if length_of(goal[:2] - self._goal) > settings.tolerance / 100:
-            self._begin(goal[:2])
+        held = self._traction.holds(pose, self.lag.last, clock.present, clock.interval)
+        if not length_of(end - self.guide.goal) <= settings.tolerance / 100:
             self.guide.restart(end)
-            self.memory.forget(clock.now - STALE)
         pose = self.lag.ahead(pose, clock.present)
         points = self.memory.near(pose[:2], self._reach)
         safety = Safety(self.steering, self.memory, pose, points, clock.now, clock.interval)
         if (turn := self._watch.hindrance(view, pose[2])) is not None:
             return ("moving", self._checked(safety, self._towards([0, turn]))) if turn else ("blocked", stop)
+        if held:
+            return "stuck", stop
         slow = abs(self.lag.last[0]) < 0.1 * settings.speed
         self._docked = length_of(goal[:2] - pose[:2]) <= (0.9 if self._docked or slow else AIM) * settings.tolerance
         if self._stalls >= MOST_STALLS:

@@ -61,6 +61,12 @@ def least_distances(places: np.ndarray, points: np.ndarray) -> np.ndarray:
     return np.sqrt(np.maximum(squares.min(1) + (places**2).sum(1), 0))
 
 
+def thinned_points(points: np.ndarray, grain: float) -> np.ndarray:
+    """The numbers of the first point in each square."""
+    squares = np.floor(points / grain).astype(np.int64)
+    return np.unique((squares[:, 0] << 32) + squares[:, 1], return_index=True)[1]
+
+
 def aligned(settings: DriveSettings, error: AnyArray, was: AnyArray) -> AnyArray:
     """With a goal's heading. It ends at a wider bound than it began, so jitter restarts nothing."""
     return abs(error) <= np.where(was, 0.9, 0.5) * settings.heading_tolerance

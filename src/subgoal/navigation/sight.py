@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from subgoal.navigation.laser import ROUNDING, Scan
-from subgoal.navigation.shape import Shape, length_of, placed_at, wrapped
+from subgoal.navigation.shape import length_of, placed_at, wrapped
 
 WIDEST_HOLE = np.radians(20)
 """Between two beams that say something, the widest angle that they speak for."""
@@ -38,20 +38,8 @@ def beams_of(scan: Scan) -> np.ndarray:
     return scan.angle_min + scan.angle_increment * np.arange(np.size(scan.ranges))
 
 
-def mounted(scan: Scan, mount: np.ndarray, shape: Shape, noise: float) -> Scan:
-    """With its angles from the robot's heading, and −inf for a reading within the robot."""
-    scan = scan._replace(angle_min=scan.angle_min + mount[2])
-    ranges = np.array(scan.ranges)
-    near = np.flatnonzero(scan.measures(ranges) & (ranges < shape.outer + length_of(mount)))
-    if len(near):
-        angles = beams_of(scan)[near]
-        points = mount[:2] + ranges[near, None] * np.stack([np.cos(angles), np.sin(angles)], -1)
-        ranges[near[shape.gap(points) < -0.01 - 3 * noise]] = -np.inf
-    return scan._replace(ranges=ranges)
-
-
 def sight_of(scan: Scan, mount: np.ndarray, usual_range: float, pose: np.ndarray, time: float) -> Sight:
-    """Of a mounted scan. A reading at the limit is no return, as many lasers give it."""
+    """Of a scan that `Body` has masked. A reading at the limit is no return, as many lasers give it."""
     ranges = np.asarray(scan.ranges)
     measured = scan.measures(ranges)
     limit = scan.range_max if np.isfinite(scan.range_max) else usual_range

@@ -39,8 +39,12 @@ class Watch:
     def reset(self) -> None:
         """What it has learned of the body stays."""
         self.clock = Clock(self.settings.period)
-        self._last: tuple[View, np.ndarray, float] | None = None
         self._test: BodyTest | None = None
+        self.forget_view()
+
+    def forget_view(self) -> None:
+        """The poses that it is given from now on are in another frame."""
+        self._last: tuple[View, np.ndarray, float] | None = None
 
     def usable(self, view: View, pose: np.ndarray) -> View | None:
         """The view itself if it shows the way ahead, or else for a short while what is left of the last that did."""

@@ -83,7 +83,7 @@ def test_a_scan_with_no_return_is_usable_and_one_that_is_handed_on_again_grows_s
 
 @pytest.mark.parametrize("reading", [0.10, -np.inf])
 def test_something_very_close_ahead_stops_it(runner, reading):
-    assert command(runner)[0] > (0.03 if hasattr(runner, "set_map") else 0.1)  # the navigator starts gently
+    assert max(command(runner)[0] for _ in range(5)) > (0.03 if hasattr(runner, "set_map") else 0.1)  # starts gently
     assert (command(runner, np.where(ANGLES == 0, reading, 1)), runner.status) == ((0, 0), "blocked")
 
 
@@ -122,3 +122,9 @@ def test_a_slower_timer_closes_more_slowly(runner):
     near = np.where(abs(ANGLES) < 0.1, 0.4, 1)
     command(runner, stamp=0.0)
     assert 0 <= command(runner, near, stamp=1.0)[0] <= 0.4 * (0.4 - 0.22)
+
+
+def test_once_it_has_arrived_a_jump_of_the_pose_does_not_send_it_off(runner):
+    assert (command(runner, pose=[*GOAL, 0]), runner.status) == ((0, 0), "arrived")
+    assert (command(runner, pose=[5002, 304.7, 0]), runner.status) == ((0, 0), "arrived")
+    assert (any(command(runner, pose=[5002, 304.7, 0], goal=START)), runner.status) == (True, "moving")

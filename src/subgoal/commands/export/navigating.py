@@ -46,6 +46,7 @@ class Runner:
         with np.load(self.folder / "planner.npz") as arrays:
             self._prices = arrays["prices"]
             cells = arrays["map.cells"]
+        self._pilot: Pilot
         if map is None and not reading:
             self._use(Map.in_frame(cells, manifest.frame))
         else:
@@ -63,7 +64,8 @@ class Runner:
     ) -> None:
         """Takes a map's file, or an array that is true where it is blocked, laid out as ROS's OccupancyGrid is.
 
-        It forgets what it has seen. If the map is refused, the last one stays.
+        It may be called with every message of a live map: on one of the same place it keeps what it has seen, and
+        its goal. If the map is refused, the last one stays.
         """
         if resolution is not None and not 0.001 <= (resolution := numbers("resolution", resolution, 1)[0]) <= 100:
             raise InputError(f"the resolution must be from 0.001 to 100 metres, not {resolution:g}")
@@ -71,7 +73,7 @@ class Runner:
             raise InputError(f"origin_yaw must be 'apply' or 'ignore', not {origin_yaw!r}")
         try:
             if not isinstance(map, str | os.PathLike):
-                own = _from_array(map, resolution, origin)
+                own = _from_array(map, resolution, origin, origin_yaw)
             elif origin is None:
                 own = read_floor(Path(map).expanduser(), resolution, free_grey, origin_yaw)
             else:
@@ -147,15 +149,23 @@ class Runner:
         return replayed(Runner(self.folder))
 
     def _use(self, own: Map) -> None:
+        known = getattr(self, "_map", None)
+        if known and known.same_as(own):
+            return
         graph = Graph(Chart(own, self._steering.shape.half_width, self._prices))
         self._map = own
-        self._pilot = Pilot(self._steering, self._agent, graph)
+        if known:
+            self._pilot.use(graph, known.may_become(own))
+        else:
+            self._pilot = Pilot(self._steering, self._agent, graph)
 
     def _agent(self, view: np.ndarray) -> np.ndarray:
         return self._session.run(None, {"view": view[None].astype(float)})[0][0]
 
 
-def _from_array(values: ArrayLike, resolution: float | None, origin: ArrayLike | None) -> Map:
+def _from_array(
+    values: ArrayLike, resolution: float | None, origin: ArrayLike | None, origin_yaw: OriginYaw | None
+) -> Map:
     """Whatever is not zero is blocked, as an OccupancyGrid's unknown −1 is."""
     given = np.asarray(values)
     if given.ndim != 2 or given.dtype.kind not in "biuf":
@@ -167,7 +177,9 @@ def _from_array(values: ArrayLike, resolution: float | None, origin: ArrayLike |
     if given.all():
         raise InputError("the map has no free cell; it is true where it is blocked")
     x, y, yaw = np.append(goal_of((0, 0) if origin is None else origin, "origin"), 0)[:3].tolist()
-    return Map((given != 0).astype(np.uint8), float(resolution), (x, y, yaw), metric=True)
+    return Map(
+        (given != 0).astype(np.uint8), float(resolution), (x, y, 0.0 if origin_yaw == "ignore" else yaw), metric=True
+    )
 
 
 if __name__ == "__main__":

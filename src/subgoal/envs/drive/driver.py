@@ -16,6 +16,7 @@ from subgoal.envs.drive.robot import Drive
 from subgoal.envs.surroundings import Arrays, Manifest, Surroundings, stored_maze
 from subgoal.navigation.laser import Scan, View, read_scan
 from subgoal.navigation.shape import turn_through, wrapped
+from subgoal.navigation.traction import Traction
 from subgoal.navigation.watch import SEEN_AHEAD, DriveStatus, Watch
 from subgoal.policy.policy import Policy
 
@@ -29,13 +30,29 @@ class Driver:
     def reset(self) -> None:
         self.status: DriveStatus = "moving"
         self._watch.reset()
+        self._traction = Traction(self.drive.maze.radius)
+        self._sent = np.zeros(2)
+        self._goal = np.zeros(0)
 
     def command(
         self, pose: ArrayLike, velocity: ArrayLike, scan: Iterable[Any], goal: ArrayLike, stamp: float | None
     ) -> tuple[float, float]:
-        """`scan` holds the fields of a `Scan`."""
+        """`scan` holds the fields of a `Scan`. Once it has arrived or is stuck, it stays until the goal changes."""
         state = np.append(numbers("pose", pose, 3), numbers("velocity", velocity, 2))
         task = self.policy.adapter.task(state[:3], goal)
+        wanted = np.array(goal, float)
+        if wanted.shape != self._goal.shape or abs(wanted - self._goal).max() > self.drive.settings.tolerance / 100:
+            self._goal = wanted
+            self._traction = Traction(self.drive.maze.radius)
+        elif self.status in ("arrived", "stuck"):
+            return 0.0, 0.0
+        command = self._decide(state, task, scan, goal, stamp)
+        self._sent = np.array(command)
+        return command
+
+    def _decide(
+        self, state: np.ndarray, task: Tasks, scan: Iterable[Any], goal: ArrayLike, stamp: float | None
+    ) -> tuple[float, float]:
         ticks = self._watch.clock.advance(stamp)
         read = read_scan(Scan(*scan).checked(), self.drive.settings.sectors, self.drive.maze.radius)
         view = self._watch.usable(read, state)
@@ -46,6 +63,8 @@ class Driver:
         if (turn := self._watch.hindrance(view, state[2])) is not None:
             self.status = "moving" if turn else "blocked"
             return 0.0, turn
+        if self._traction.holds(state[:3], self._sent, self._watch.clock.present, self._watch.clock.interval):
+            return self._stop("stuck")
         observation = {"observation": np.append(state, self._readings(view, state)), "desired_goal": goal}
         speed, turn_rate = self._act(observation, ticks).tolist()
         self.status = self.policy.status
