@@ -21,6 +21,7 @@ from subgoal.commands.resume import Resume
 from subgoal.commands.show import Show
 from subgoal.commands.sweep.command import Sweep
 from subgoal.commands.train import Train
+from subgoal.core.text import printable
 from subgoal.errors import InputError, RunError
 from subgoal.runs.signals import on_stop
 
@@ -58,7 +59,7 @@ def main(arguments: list[str] | None = None) -> int:
     if failure:
         data = data | {"ok": False, "error": cause}
     if as_json or text:
-        print(json.dumps(data) if as_json else text, flush=True)
+        print(json.dumps(data) if as_json else printable(text), flush=True)
     if arguments is None:
         os.dup2(2, 1)  # a library's C buffers and exit handlers have yet to print
     if failure is None:
@@ -67,7 +68,7 @@ def main(arguments: list[str] | None = None) -> int:
         return 130
     if not isinstance(failure, InputError | RunError | OSError | MemoryError):
         raise failure
-    print("subgoal:", cause, file=sys.stderr)
+    print("subgoal:", printable(cause), file=sys.stderr)
     return 2 if isinstance(failure, InputError) else 1
 
 

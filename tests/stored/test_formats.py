@@ -14,6 +14,9 @@ import subgoal
 HERE = Path(__file__).parent
 EXPECTED = json.loads((HERE / "format-1/expected.json").read_text())
 OWN_CODE = {"gym": toys.Field, "gym-hrl": toys.Field, "object": toys.Puck}
+OF_FORMAT_2 = {"discrete": toys.Buttons, "gcbc": toys.Field} | dict.fromkeys(
+    ["places", "landmarks", "logs"], toys.Screen
+)
 STEPLESS = "maze-sgt-pg", "maze-rrt-star"
 
 
@@ -30,6 +33,25 @@ def test_a_run_of_format_1_acts_and_scores_as_it_did_and_trains_on(name, tmp_pat
 
     steps = None if name in STEPLESS else 300
     assert subgoal.resume(run, steps=steps, env=OWN_CODE.get(name))["env_steps"] == (steps or 0)
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in (HERE / "format-2").iterdir()))
+def test_a_run_of_format_2_scores_as_it_did_in_every_mode_and_exports_and_trains_on(name, tmp_path, monkeypatch):
+    monkeypatch.setattr("subgoal.commands.export.writing.LONGEST_EPISODE", 30)
+    run = shutil.copytree(HERE / "format-2" / name, tmp_path / name)
+    then, scored = (json.loads((run / file).read_text()) for file in ("expected.json", "results.json"))
+    env = OF_FORMAT_2.get(name)
+
+    success = {mode: subgoal.evaluate(run, planner=mode, env=env)["success_rate"] for mode in then["success"]}
+    assert success == pytest.approx(then["success"], abs=0.051)
+    if name != "gcbc":  # it has no route to show
+        assert subgoal.load(run).plan(**scored["example"]).status == then["plan"]
+        assert subgoal.export(run, tmp_path / "export", env=env)["largest_difference"] < 1e-4
+
+    steps = None if name in ("gcbc", "logs-alone") else scored["env_steps"] + 400
+    resumed = subgoal.resume(run, steps=steps, env=env, progress=False)
+    assert resumed["env_steps"] >= (steps or 0)
+    assert name == "logs-alone" or resumed["success_rate"] >= then["success"]["full"] / 3  # a few steps may unsettle it
 
 
 def test_an_agent_of_format_1_keeps_its_kind_of_route_on_a_new_map(tmp_path):

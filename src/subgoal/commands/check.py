@@ -3,20 +3,20 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-import numpy as np
 from tyro.conf import Positional
 
 from subgoal.commands.command import Command, Outcome
 from subgoal.config import NO_ENVIRONMENT, Config
-from subgoal.config.tasks import GymSettings
+from subgoal.config.tasks import ColumnSettings, GymSettings
 from subgoal.envs.family import Report, Source
 from subgoal.envs.registry import name_of
 from subgoal.errors import InputError, SimulatorError
 from subgoal.logs.episodes import with_goal_columns
-from subgoal.logs.read import Data, read_logs
-from subgoal.logs.survey import jump_warnings, survey
+from subgoal.logs.read import Data
+from subgoal.logs.survey import survey
+from subgoal.logs.vetting import vetted
 from subgoal.runs.configure import configure
-from subgoal.runs.creating import new_environment
+from subgoal.runs.creating import logs_of, new_environment
 
 
 def check(env: Source | None = None, **settings: Any) -> Report:
@@ -37,10 +37,8 @@ def check(env: Source | None = None, **settings: Any) -> Report:
 
 
 def _read_only(config: Config, data: Data, report: Report) -> None:
-    source = with_goal_columns(read_logs(data), config.goal_columns)
-    report.facts, report.notes = survey(source)
-    if source.logs.achieved.shape[1]:
-        report.facts["jumps"], report.warnings = jump_warnings(source, lambda a, b: np.linalg.norm(b - a, axis=1))
+    source = vetted(with_goal_columns(logs_of(config, data), config.goal_columns))
+    report.facts, report.notes, report.warnings = survey(source, config.offline.jumps)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,15 +48,16 @@ class Check(Command):
     env: Positional[str | None] = None
     """A Gymnasium id, module:Id or module:function."""
     data: str | None = None
-    """Logs: OGBench's .npz, a CSV or Parquet table, or a Minari data set's folder."""
-    goal_columns: tuple[int, ...] | None = None
-    """Which numbers of a flat observation are the goal."""
+    """Logs: a .npz, HDF5, CSV or Parquet file, or the folder of a Minari or LeRobot data set."""
+    goal_columns: tuple[int | str, ...] | None = None
+    """Which numbers of a flat observation are the goal: their places from 0, or their names in the logs."""
     tolerance: float | None = None
     """Short for --gym.tolerance."""
     env_kwargs: str = "{}"
     """Arguments for gymnasium.make or the function, as a JSON object."""
     success_key: str | None = None
     """The key in a step's info that says whether the goal is reached."""
+    columns: ColumnSettings = field(default_factory=ColumnSettings)
     gym: GymSettings = field(default_factory=GymSettings)
 
     def __call__(self) -> Outcome:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from subgoal.commands.command import Outcome, RunCommand
+from subgoal.commands.wording import digits_for
 from subgoal.core.plans import Mode
 from subgoal.errors import InputError, RunError
 from subgoal.policy.policy import Policy
@@ -25,7 +26,7 @@ class PlanRoute(RunCommand):
     """Plan a route, and print its waypoints."""
 
     start: tuple[float, ...]
-    """X Y and any angles in radians, or the numbers of a Gymnasium goal; then the task's context, if it has one."""
+    """X Y and any angles in radians; the numbers of a Gymnasium goal, and any context; or a whole observation."""
     goal: tuple[float, ...]
     """X Y and any angles in radians, or the numbers of a Gymnasium goal."""
     planner: Mode = "full"
@@ -34,7 +35,8 @@ class PlanRoute(RunCommand):
     def __call__(self) -> Outcome:
         run = Run.open(self.run, parts=self.parts)
         plan = run.policy(self.planner).plan(self.start, self.goal)
-        waypoints = [[_digits(value) for value in waypoint] for waypoint in plan.waypoints]
+        digits = digits_for(plan.waypoints.astype(float))
+        waypoints = [[_shortest(value, digits) for value in waypoint] for waypoint in plan.waypoints]
         cost = plan.cost if math.isfinite(plan.cost) else None
         data = {"status": plan.status, "waypoints": waypoints, "depths": plan.depths.tolist(), "cost": cost}
         if plan.status in ("start_in_wall", "goal_in_wall"):
@@ -44,15 +46,16 @@ class PlanRoute(RunCommand):
             cause = "the planner's best crosses a wall" if waypoints else "no way that the planner knows joins them"
             return Outcome(data, "", RunError(f"no route from the start to the goal: {cause}"))
         names = run.environment.coordinates[: plan.waypoints.shape[1]]
+        decimals = 3 + max(-int(np.log10(np.ptp(plan.waypoints, axis=0).max() or 1)), 0)
         lines = [
             f"{len(waypoints)} waypoints, about {plan.cost:.0f} steps" + (GUESS if plan.status == "guess" else ""),
             " ".join(f"{name:>8}" for name in (*names, "layer")),
         ]
         for waypoint, depth in zip(waypoints, plan.depths, strict=True):
-            lines.append(" ".join([*(f"{value:8.3f}" for value in waypoint), f"{depth:8}"]))
+            lines.append(" ".join([*(f"{value:8.{decimals}f}" for value in waypoint), f"{depth:8}"]))
         return Outcome(data, "\n".join(lines))
 
 
-def _digits(value: np.floating) -> float:
-    """The fewest that a 32-bit number needs. In a map's own frame it is wider, but no more precise."""
-    return float(str(value)) if value.dtype == np.float32 else round(float(value), 6)
+def _shortest(value: np.floating, digits: int) -> float:
+    """The fewest digits that a 32-bit number needs. In the user's own frame it is wider, but no more precise."""
+    return float(str(value)) if value.dtype == np.float32 else float(f"{value:.{digits + 2}g}")

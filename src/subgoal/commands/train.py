@@ -22,7 +22,7 @@ from subgoal.config.changes import dotted, nested
 from subgoal.core.trees import Tree
 from subgoal.core.values import Metrics, Results, Spent
 from subgoal.envs.family import EvalOptions, Report, Source
-from subgoal.envs.registry import FAMILIES, family_of, name_of
+from subgoal.envs.registry import FAMILIES, name_of
 from subgoal.errors import InputError, RunError, SimulatorError
 from subgoal.logs.read import Data
 from subgoal.runs import pictures
@@ -34,6 +34,8 @@ from subgoal.runs.run import Run
 from subgoal.runs.scoring import final_results
 
 OnMetrics = Callable[[Metrics], bool | None]
+TAKE_NAMES = "goal_columns", "columns.episode", "columns.observation", "columns.action"
+"""The flags that take any number of words."""
 OURS = [name for name in FAMILIES if name != NO_ENVIRONMENT]
 TASKS = f"{', '.join(OURS)}, a Gymnasium or OGBench id, or module:name. With --data it may be left out."
 
@@ -75,18 +77,14 @@ def train_config(
 ) -> Results:
     folder = RunFolder.unused(out, config.task)
     report = Report()
-    family = family_of(config.task)
     environment = new_environment(config, source, report, data)
-    if config.from_run and family.inherit:
-        parts = RunFolder.existing(config.from_run).config().own_parts  # only its settings are read
-        environment = family.inherit(environment, Run.open(config.from_run, parts=parts).environment)
     with Run(folder, config, environment) as run:
         run.test_in(test_source or config.test_env)
         if environment.first_steps >= config.steps > 0:
             raise InputError(f"steps must exceed the {environment.first_steps:,} that measuring this environment takes")
         _first_state(run)  # a method that cannot run, or an agent that does not fit, says so before anything is written
-        folder.create(config, environment.config, environment.to_store())
-        for line in report.lines() if progress else []:
+        folder.create(config, environment.config, environment.to_store(), report.warnings)
+        for line in (report if progress else Report(warnings=report.warnings)).lines():
             print(line, file=sys.stderr)
         return finish(run, on_metrics, progress, extras)
 
@@ -106,6 +104,8 @@ def finish(run: Run, on_metrics: OnMetrics | None, progress: bool, extras: bool)
 
             folder.write_config(run.config, run.environment.config)
             played = train_rounds(run, on_round, EvalOptions(whole=extras))
+        if not run.environment.world.mapped:
+            folder.write_ground(run.policy().find_ground())
         results = final_results(run, extras, played)
         folder.write_results(results)
         if extras:
@@ -135,6 +135,16 @@ def resumable(run: Path, own: OwnCode) -> Iterator[None]:
         raise
 
 
+def _loose(words: list[str], bare: set[str]) -> Iterator[str]:
+    """The words that are no flag and no flag's value. `bare` are the flags that take none."""
+    flag = ""
+    for before, word in pairwise(["", *words]):
+        flag = word if word.startswith("--") else flag
+        taken = (before == flag and flag and setting_of(flag) not in bare) or setting_of(flag) in TAKE_NAMES
+        if not (taken or word.startswith("-") or re.fullmatch(r"[\d.e]+", word)):
+            yield word
+
+
 @dataclass(frozen=True, kw_only=True)
 class Train(Config, Command):
     """Train an agent and test it."""
@@ -156,8 +166,7 @@ class Train(Config, Command):
         words = [word for flag in flags for word in (flag.split("=", 1) if flag.startswith("--") else [flag])]
         given = {setting_of(flag): value for flag, value in pairwise([*words, ""]) if flag.startswith("--")}
         bare = set(switches(cls))
-        loose = [word for flag, word in pairwise(["", *words]) if not flag.startswith("--") or setting_of(flag) in bare]
-        named = next((word for word in loose if not word.startswith("-") and not re.fullmatch(r"[\d.e]+", word)), None)
+        named = next(_loose(words, bare), None)
         task = named or (NO_ENVIRONMENT if "data" in given else Config.task)
         flags = [task, *flags] if named is None and "data" in given else flags
         deciding = "preset", "method", "from_run", "data", *(f"{part}.kind" for part in PARTS)

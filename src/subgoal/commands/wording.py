@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from subgoal.core.values import Results
 from subgoal.runs.folder import RunFolder
 
@@ -32,6 +34,12 @@ def quoted(run: Path) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def digits_for(places: np.ndarray) -> int:
+    """The significant digits that show six of the differences between some places, however far off they lie."""
+    span = np.ptp(places, axis=0).max() if len(places) else 0
+    return 6 + (int(np.log10(max(abs(places).max() / span, 1))) if span else 6)
 
 
 def without_values(arguments: str) -> str:
@@ -65,10 +73,10 @@ def spent_in_words(results: Results) -> str:
 def held_out_in_words(figures: Results) -> str:
     text = "There is no environment to test in, so there is no success rate."
     if not figures["episodes"]:
-        return f"{text} The one episode was needed for training."
+        return text
     return (
-        f"{text} Of {counted(figures['episodes'], 'episode')} that training did not see, a travelled route joins the "
-        f"ends of {figures['routes_found']:.0%}. The actions differ from the logged ones by "
+        f"{text} Of {counted(figures['episodes'], 'episode')}, the other episodes' tracks alone join the "
+        f"ends of {figures['routes_found']:.0%}. The agent's actions in them differ from the logged ones by "
         f"{figures['action_error']:.2g} (root mean square)."
     )
 
@@ -89,8 +97,10 @@ def _success_in_words(results: Results) -> list[str]:
 def after_training(results: Results, own: OwnCode) -> str:
     folder = RunFolder(Path(results["run"]))
     run = quoted(folder.path)
+    example = list(results["example"].values())
+    digits = digits_for(np.array([end[: min(map(len, example))] for end in example]))
     start, goal = (
-        " ".join(f"{x:.9g}" if abs(x) > 1e3 else f"{x:g}" for x in end) for end in results["example"].values()
+        " ".join(np.format_float_positional(x, digits, fractional=False, trim="-") for x in end) for end in example
     )
     lines = [
         *_success_in_words(results),

@@ -30,6 +30,7 @@ from subgoal.config.parts import (
 )
 from subgoal.config.tasks import (
     FIRST_TRAINING_SEED,
+    ColumnSettings,
     DriveSettings,
     GymSettings,
     MazeSettings,
@@ -40,6 +41,7 @@ from subgoal.errors import InputError
 
 Preset = Literal["default", "paper", "smoke"]
 Settings = TypeVar("Settings")
+Column = Annotated[Whole | Annotated[str, pydantic.Field(pattern=r"^[^-]")], pydantic.Field(union_mode="left_to_right")]
 OFFLINE_ROUND = 1000
 """Updates in a round of learning from logs."""
 NO_ENVIRONMENT = "logs"
@@ -110,15 +112,16 @@ class Config:
     success_key: str | None = None
     """The key in a step's info that says whether the goal is reached, if not success or is_success."""
     data: str | None = None
-    """Logs to learn from: OGBench's .npz, a CSV or Parquet table, or a Minari data set's folder."""
-    goal_columns: Annotated[tuple[Whole, ...], Len(1, 64)] | None = None
-    """Which numbers of a flat observation are the goal."""
+    """Logs to learn from: a .npz, HDF5, CSV or Parquet file, or the folder of a Minari or LeRobot data set."""
+    goal_columns: Annotated[tuple[Column, ...], Len(1, 64)] | None = None
+    """Which numbers of a flat observation are the goal: their places from 0, or their names in the logs."""
     round_steps: Annotated[int, Interval(ge=1, le=10**6)] = 3200
     """Environment steps between bouts of learning."""
     final_rate: Rate = 0.1
     """Share of each learning rate that is left at the end of the run."""
     evaluations: Count = 8
     """Tests in the course of the run, for the learning curve. Each comes with a checkpoint."""
+    columns: ColumnSettings = field(default_factory=ColumnSettings)
     maze: MazeSettings = field(default_factory=MazeSettings)
     drive: DriveSettings = field(default_factory=DriveSettings)
     walker: WalkerSettings = field(default_factory=WalkerSettings)
@@ -144,6 +147,13 @@ class Config:
     def seed_of_test(self, number: int) -> int:
         """For a test's reset or track. Training never uses it."""
         return (1000 * self.maze_seed + number) % FIRST_TRAINING_SEED
+
+    @property
+    def goal_numbers(self) -> tuple[int, ...] | None:
+        """`goal_columns`, once any names have been looked up in the logs."""
+        if names := [column for column in self.goal_columns or () if isinstance(column, str)]:
+            raise InputError(f"goal_columns names {names[0]!r}, and only the columns of --data have names")
+        return cast(tuple[int, ...] | None, self.goal_columns)
 
     @property
     def offline_rounds(self) -> int:

@@ -351,6 +351,8 @@ class OfflineSettings:
     for more if an action has more than two numbers."""
     jumps: bool = False
     """Take a jump in the logs for a portal. Otherwise it may be a reset that was not marked, and no plan uses it."""
+    failures: bool = True
+    """Take a logged episode that terminates with no sign of success for a failure, and keep away from its end."""
 
 
 @dataclass(frozen=True)

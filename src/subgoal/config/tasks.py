@@ -134,6 +134,25 @@ class Disturbances:
     """Boxes that are not on the map, put on each task's first plan where there is room to pass."""
 
 
+Names = Annotated[
+    tuple[str, ...], pydantic.BeforeValidator(lambda names: (names,) if isinstance(names, str) else names)
+]
+
+
+@dataclass(frozen=True)
+class ColumnSettings:
+    """Which columns of the logs hold what, where they have names of their own."""
+
+    episode: Names | None = None
+    """Those that together tell one episode from another. With no name, all is one episode."""
+    time: str | None = None
+    """That of steps or times, which orders an episode's rows."""
+    observation: Names | None = None
+    """Those of the observation, in order."""
+    action: Names | None = None
+    """Those of the action, in order."""
+
+
 @dataclass(frozen=True)
 class WalkerSettings:
     """The walker and its tracks."""

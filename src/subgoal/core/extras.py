@@ -7,7 +7,7 @@ from subgoal.errors import InputError
 
 EXTRAS = {"gymnasium_robotics": "robotics", "mujoco": "mujoco", "onnx": "export", "onnxruntime": "export"}
 EXTRAS |= {"ompl": "ompl", "ray": "ray", "rliable": "report", "jinja2": "report", "Box2D": "box2d"}
-EXTRAS |= {"minari": "data", "pyarrow": "data", "ogbench": "ogbench"}
+EXTRAS |= {"minari": "data", "pyarrow": "data", "h5py": "data", "ogbench": "ogbench"}
 """Modules that an extra of ours installs."""
 
 

@@ -1,5 +1,6 @@
-"""Reads a user's text file."""
+"""Reads a user's text file, and makes their text safe to print."""
 
+import re
 from pathlib import Path
 
 from subgoal.errors import InputError
@@ -23,3 +24,8 @@ def read_text(path: Path) -> str:
 def read_lines(path: Path) -> list[tuple[int, str]]:
     """The lines of a user's file that are not blank, each with its number."""
     return [(number, line.rstrip()) for number, line in enumerate(read_text(path).split("\n"), 1) if line.strip()]
+
+
+def printable(text: str) -> str:
+    """With what a terminal would obey written out as an escape. Lines stay lines."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", lambda code: ascii(code[0])[1:-1], text)

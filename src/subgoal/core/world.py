@@ -69,6 +69,8 @@ class World:
     leap: float = np.inf
     """A move of more steps than this at once is a jump, which lands nowhere near where it was aimed."""
     symmetries: Symmetries | None = None
+    usual_start: np.ndarray | None = None
+    """The senses with which most episodes begin, where that was measured."""
 
     @property
     def mapped(self) -> bool:

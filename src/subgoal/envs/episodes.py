@@ -26,20 +26,28 @@ class Episode:
     """Of what tells its task from others with the same start and goal."""
     vetoes: int | None = None
     """The steps at which the navigator's safety check changed the agent's command."""
+    observation: np.ndarray | None = None
+    """The first, of a Gymnasium environment. It may hold a layout, or a key."""
 
     @property
     def task(self) -> int:
-        return task_id(self.start, self.goal, self.seed)
+        return task_id(self.start, self.goal, self.seed, self.observation)
+
+    @property
+    def whole_start(self) -> np.ndarray:
+        """For a plan that assumes nothing."""
+        return self.start if self.observation is None else np.concatenate([self.observation, self.start])
 
     @property
     def success(self) -> bool:
         return self.outcome == "arrived" if self.mastered is None else self.mastered
 
 
-def task_id(start: np.ndarray, goal: np.ndarray, seed: int | None = None) -> int:
+def task_id(start: np.ndarray, goal: np.ndarray, seed: int | None = None, observation: np.ndarray | None = None) -> int:
     """A number that is the same for the same task, and never 0."""
     numbers = np.concatenate([start, goal, [seed or 0]], dtype=float).round(6) + 0.0  # −0 has other bytes
-    return int.from_bytes(hashlib.blake2b(numbers.tobytes(), digest_size=7).digest()) + 1
+    seen = b"" if observation is None else (np.concatenate([observation, start, goal], dtype=float) + 0.0).tobytes()
+    return int.from_bytes(hashlib.blake2b(numbers.tobytes() + seen, digest_size=7).digest()) + 1
 
 
 def success_rate(episodes: list[Episode]) -> float:

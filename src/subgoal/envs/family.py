@@ -13,6 +13,7 @@ import numpy as np
 from subgoal.config import Config
 from subgoal.config.changes import Changes
 from subgoal.config.tasks import Disturbances
+from subgoal.core.text import printable
 from subgoal.core.values import Results, Tasks
 from subgoal.core.world import Adapter, Simulator, World
 from subgoal.envs.episodes import Episode
@@ -45,7 +46,7 @@ class Report:
 
     def lines(self) -> list[str]:
         warnings = [f"Warning: {text}" for text in self.warnings]
-        return [*self.notes, *warnings, *(f"Error: {text}" for text in self.errors)]
+        return list(map(printable, [*self.notes, *warnings, *(f"Error: {text}" for text in self.errors)]))
 
 
 class Records(Protocol):
@@ -190,8 +191,8 @@ class Family(NamedTuple):
     """Whether its agent has range readings of ours."""
     reused: tuple[str, ...] = ()
     """The settings that go with an agent to a new map, if it can be taken to one."""
-    inherit: Callable[[Environment, Environment], Environment] | None = None
-    """If its agents can go on learning in another of its tasks: a new environment as the second's agent must see it."""
+    inherit: Callable[[Config, Source, Report, Environment], Environment] | None = None
+    """In place of `create`, for a run whose agent goes on learning from that of another environment."""
     from_logs: Callable[[Config, Source, LogSource, Report], Environment] | None = None
     """In place of `create`, for a run with data."""
     ours: Sequence[Changes] = ()

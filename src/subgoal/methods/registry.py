@@ -91,14 +91,21 @@ OWN_SAC = "agent.kind", "agent.options"
 AS_IN_OGBENCH: Changes = {"batch": 256, "learning_rate": 3e-4, "discount": 0.99, "target_rate": 0.005}
 ON_LOGS: Changes = {
     "agent": AS_IN_OGBENCH,
-    "uses": ("baseline", "data", "offline.updates", *(f"agent.{name}" for name in (*AS_IN_OGBENCH, "width", "replay"))),
+    "uses": (
+        "baseline",
+        "data",
+        "columns",
+        "offline.updates",
+        "offline.failures",
+        *(f"agent.{name}" for name in (*AS_IN_OGBENCH, "width", "replay")),
+    ),
 }
 ALSO_ONLINE: Changes = ON_LOGS | {"uses": (*ON_LOGS["uses"], "agent.updates_per_step")}
 METHODS = {
     "copilot": Entry(
         "copilot.algorithm:CoPilot",
         agent={},
-        uses=("agent", "cost", "planner", "curriculum", "from_run", "collision_query", "data", "offline"),
+        uses=("agent", "cost", "planner", "curriculum", "from_run", "collision_query", "data", "columns", "offline"),
         refuses=tuple(
             f"drive.{name}" for name in ("corner_speed", "delay", "footprint", "laser", "field_of_view", "range_noise")
         ),

@@ -131,7 +131,8 @@ class Follower:
             self._missed[robot] = self._missed[robot][-1:]
         straight = self.world.space.completed(seen.goal[robot], seen.pose[robot])[None]
         self.route.follow(robot, plan.waypoints[1:] if len(plan.waypoints) else straight, self.settings.patience)
-        if not len(plan.waypoints) and not self.settings.persist:
+        given_up = len(self._missed[robot]) >= MOST_MISSES
+        if not len(plan.waypoints) and (given_up or not self.settings.persist):
             self.status[robot] = "no_route"
         else:
-            self.status[robot] = "stuck" if len(self._missed[robot]) >= MOST_MISSES else "moving"
+            self.status[robot] = "stuck" if given_up else "moving"

@@ -155,6 +155,7 @@ def _policy_over_places(
         planner,
         control,
         partial(PlaceFollower, world, config.subtask, planner, control),
+        planner.graph.placing,
     )
 
 

@@ -7,7 +7,8 @@ from subgoal.core.plans import Control
 from subgoal.core.rows import take
 from subgoal.core.values import Observation
 from subgoal.core.world import World
-from subgoal.planning.places.planner import Journey, PlacePlanner, leg_of
+from subgoal.planning.places.planner import NEAR_ENOUGH, Journey, PlacePlanner, leg_of
+from subgoal.planning.places.ways import NO_WAY
 from subgoal.policy.follower import MOST_MISSES, jitter
 
 HOLD = 4
@@ -29,6 +30,7 @@ class PlaceFollower:
         self._idle = np.zeros(robots, int)  # steps since then
         self._least = np.full(robots, np.inf)
         self._stalled = np.zeros(robots, int)
+        self._time_outs = np.zeros(robots, int)  # on the way to this goal
         self._age = np.zeros(robots, int)
 
     def act(self, seen: Observation, active: np.ndarray, ticks: int = 1) -> np.ndarray:
@@ -50,6 +52,7 @@ class PlaceFollower:
         self._stalled[robots] += ticks
         for number in np.flatnonzero(~(space.distance(self._goals[robots], seen.goal) <= tolerance / 2)):
             self._set_out(robots[number], seen.goal[number].copy(), [])
+            self._time_outs[robots[number]] = 0
         journeys = [self._journeys[robot] for robot in robots.tolist()]
         places = planner.graph.placing.place(seen.pose, seen.senses)
         onward = map(planner.onward, journeys, places, planner.atlas.node(places).tolist())
@@ -69,8 +72,10 @@ class PlaceFollower:
         for number in np.flatnonzero(self._stalled[robots] >= self.settings.patience):
             missed = journeys[number].missed + leg_of(nodes[number], following[number])
             self._set_out(robots[number], journeys[number].goal, missed[-2 * MOST_MISSES :])
-        stuck = [len(journey.missed) >= 2 * MOST_MISSES for journey in journeys]
-        self.status[robots] = np.where(distance <= tolerance, "arrived", np.where(stuck, "stuck", "moving")).tolist()
+            self._time_outs[robots[number]] += 1
+        no_way = (following == NO_WAY) & (planner.mode != "none") & (self._time_outs[robots] > 0)
+        outcomes = [distance <= tolerance, no_way, self._time_outs[robots] >= MOST_MISSES]
+        self.status[robots] = np.select(outcomes, ["arrived", "no_route", "stuck"], "moving").tolist()
 
     def _holds_on(self, robots: np.ndarray, places: np.ndarray, left: np.ndarray, ticks: int) -> np.ndarray:
         """A leg may pass through a node whose own way is far dearer. To turn off there would lead round in a circle."""
@@ -81,7 +86,7 @@ class PlaceFollower:
         return dearer & (self._idle[robots] < HOLD * self.world.pace)
 
     def _set_out(self, robot: int, goal: np.ndarray, missed: list[int]) -> None:
-        self._journeys[int(robot)] = self.planner.journey(goal, missed, 0.85 * self.world.tolerance)
+        self._journeys[int(robot)] = self.planner.journey(goal, missed, NEAR_ENOUGH * self.world.tolerance)
         self._goals[robot] = goal
         self._left[robot] = self._nearest[robot] = self._least[robot] = np.inf
         self._idle[robot] = self._stalled[robot] = 0

@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,18 @@ from numpy.typing import ArrayLike
 from subgoal.config.parts import SubtaskSettings
 from subgoal.core.motion import fitting, nearest_free
 from subgoal.core.plans import Control, Controller, Cost, Plan, Planner
-from subgoal.core.values import Tasks
+from subgoal.core.values import Observation, Tasks
 from subgoal.core.world import Adapter, World
 from subgoal.errors import InputError
+from subgoal.planning.ground import Ground
+from subgoal.planning.places.placing import Placing
 from subgoal.policy.follower import Follower, Status
 
 ERROR = 1.5
 """In tolerances, the most that a pose is taken to be off by."""
+SPOT, SPOT_STEPS = 6.0, 300
+"""A robot is stuck once it has stayed within so many steps' travel of one spot, for so many steps at full speed."""
+Seen = Mapping[str, ArrayLike] | ArrayLike
 
 
 @dataclass(eq=False)
@@ -33,40 +39,68 @@ class Policy:
     control: Control
     steering: Callable[[int], Controller] | None = None
     """Drives a number of robots, for a method that follows no plan."""
+    placing: Placing | None = None
+    """For a planner over places."""
+    find_ground: Callable[[], Ground] = Ground.empty
+    """Where robots have really gone. It is asked for once, by the first plan that has no map to vouch for it."""
 
     def __post_init__(self) -> None:
         self.query_seconds: deque[float] = deque(maxlen=1000)
         self.checks = 0  # of collision, that its planner has made
         self.reset()
 
-    def plan(self, start: ArrayLike, goal: ArrayLike) -> Plan:
-        """Plans one task. Where there is a map, the status is "ok" only if every segment is clear of the walls.
+    def plan(self, start: Seen, goal: ArrayLike | None = None) -> Plan:
+        """Plans one task. It is "ok" only if every segment is clear of the walls or, with no map, has been travelled.
 
+        The start is a pose, or a whole observation: a dict, which may hold the goal too, or a flat one.
         On a maze the goal may be a position alone. So may the start, which then takes the roomiest pose there.
         """
-        plan = self.plan_within(self.adapter.task(start, goal))
-        return replace(plan, waypoints=self.adapter.outward(plan.waypoints, goal))
+        task, senses = self.task(start, goal)
+        plan = self.plan_within(task, senses)
+        if plan.status == "ok" and not self.world.mapped:
+            plan = self._ground.vouched(self.world.space, plan)
+        whole = self._named(start, goal, False) or {"desired_goal": goal}
+        waypoints = plan.waypoints[:, : self.world.space.size]
+        return replace(plan, waypoints=self.adapter.outward(waypoints, whole["desired_goal"]))
 
-    def plan_within(self, task: Tasks) -> Plan:
-        """The same in the world's own coordinates."""
+    def task(self, start: Seen, goal: ArrayLike | None) -> tuple[Tasks, np.ndarray | None]:
+        """In the world's own coordinates. Also returns the senses, if the start is a whole observation."""
+        if whole := self._named(start, goal, False):
+            pose, senses, aim = (part[0] for part in self.adapter.encode(*self.read(whole)))
+            return Tasks(pose, aim[: self.world.space.size]), senses
+        if isinstance(start, Mapping) or goal is None:
+            raise InputError("a plan needs a goal, or an observation that has a 'desired_goal'")
+        return self.adapter.task(start, goal), None
+
+    def plan_within(self, task: Tasks, senses: np.ndarray | None = None) -> Plan:
+        """The planner's own answer, in the world's own coordinates. Its waypoints may be places."""
         if not len(starts := fitting(self.world, task.start, 0)):
             return Plan.failed("start_in_wall", self.world.space)
-        return self._plan(starts[0], task.goal, np.zeros((0, 2, self.world.space.size), np.float32))
+        start = starts[0] if senses is None else self.place(Observation(starts[0], senses, task.goal))
+        return self._plan(start, task.goal, np.zeros((0, 2, self.world.space.size), np.float32))
+
+    def place(self, seen: Observation) -> np.ndarray:
+        """Where the planner takes robots to be."""
+        return seen.pose if self.placing is None else self.placing.seen(seen).pose.astype(np.float32)
 
     def reset(self) -> None:
         """Forgets the plan. Call it before each episode."""
         self._robot = PolicyBatch(self, 1)
         self.controller = self._robot.controller
 
-    def act(self, observation: Mapping[str, ArrayLike]) -> np.ndarray:
-        """The environment's action for one of its observations."""
-        return self.act_on(self.read(observation))
+    def act(self, observation: Seen, goal: ArrayLike | None = None) -> np.ndarray:
+        """The environment's action for one of its observations. A flat one needs the goal beside it."""
+        return self.act_on(self.read(observation, goal))
 
-    def read(self, observation: Mapping[str, ArrayLike]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def read(self, observation: Seen, goal: ArrayLike | None = None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Checks an observation, and returns its three parts as batches of one."""
-        if not isinstance(observation, Mapping):
-            raise InputError("an observation is a dict of 'observation', 'achieved_goal' and 'desired_goal'")
-        batch: Any = {name: [part] for name, part in observation.items()}
+        whole = self._named(observation, goal, True) or observation
+        if not isinstance(whole, Mapping):
+            raise InputError(
+                "an observation is a dict of 'observation', 'achieved_goal' and 'desired_goal'; "
+                "or a flat one that holds the goal's numbers, with the goal beside it"
+            )
+        batch: Any = {name: [part] for name, part in whole.items()}
         return self.read_batch(batch)
 
     def read_batch(self, observations: Mapping[str, ArrayLike]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -104,6 +138,18 @@ class Policy:
         follower = Follower(self.world, self.subtask, self._plan, self.control, robots)
         return self.adapter.controller(follower)
 
+    def _named(self, seen: Seen, goal: ArrayLike | None, is_whole: bool) -> Mapping[str, Any] | None:
+        """As a dict with its goal. Unless it `is_whole`, as many numbers as a goal has are a pose, and give None."""
+        if isinstance(seen, Mapping):
+            whole = {**seen} if goal is None else {**seen, "desired_goal": goal}
+            return whole if "desired_goal" in whole else None
+        named = getattr(self.adapter, "named", None)
+        return named(seen, goal, is_whole) if named and goal is not None else None
+
+    @cached_property
+    def _ground(self) -> Ground:
+        return self.find_ground()
+
     def _plan(self, start: np.ndarray, goal: np.ndarray, missed: np.ndarray) -> Plan:
         """A robot that is told that it overlaps a wall has an error in its pose, and plans from just beside it."""
         if not len(fitting(self.world, goal, self.world.tolerance / 2)):
@@ -125,6 +171,8 @@ class PolicyBatch:
         self.controller = policy.follower(robots)
         self._lost = np.zeros(robots, bool)
         self._free = np.full((robots, policy.world.space.size), np.nan, np.float32)  # where each was last found free
+        self._spot = self._free.copy()
+        self._on_the_spot = np.zeros(robots, int)  # steps
 
     def reset(self, which: ArrayLike | None = None) -> None:
         """Forgets the plans of all robots, or of those with these numbers or under this mask."""
@@ -135,6 +183,7 @@ class PolicyBatch:
             raise InputError(f"which must be a mask over the {len(robots)} robots, or some of their numbers") from error
         self.controller.reset(np.atleast_1d(robots))
         self._lost[robots] = False
+        self._on_the_spot[robots] = 0
 
     def act(self, observations: Mapping[str, ArrayLike]) -> np.ndarray:
         """Every part of the observations, and the actions, have a leading axis of robots."""
@@ -152,6 +201,9 @@ class PolicyBatch:
         if not policy.subtask.persist:
             self._find_lost(seen.pose)
         actions = self.controller.act(seen, ~self._lost, ticks)
+        stays = policy.world.space.distance(seen.pose, self._spot) <= SPOT
+        self._spot[~stays] = seen.pose[~stays]
+        self._on_the_spot = (self._on_the_spot + ticks) * (stays & (self.controller.status == "moving"))
         return policy.adapter.command(np.where(self._lost[:, None], np.float32(0), actions))
 
     def _find_lost(self, poses: np.ndarray) -> None:
@@ -165,4 +217,5 @@ class PolicyBatch:
     @property
     def status(self) -> np.ndarray:
         """For each robot, as `Policy.status`."""
-        return np.where(self._lost, "no_route", self.controller.status).astype(str)
+        idle = self._on_the_spot >= SPOT_STEPS * self._policy.world.pace
+        return np.where(self._lost, "no_route", np.where(idle, "stuck", self.controller.status)).astype(str)

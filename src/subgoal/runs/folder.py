@@ -7,7 +7,7 @@ import math
 import platform
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from importlib.metadata import packages_distributions, version
@@ -28,14 +28,19 @@ from subgoal.errors import InputError, RunError
 from subgoal.logs.episodes import Logs
 from subgoal.maps.occupancy import Map
 from subgoal.methods.registry import budget_of
+from subgoal.planning.ground import Ground
 from subgoal.runs import checkpoint
 from subgoal.runs.formats import from_format_1
 from subgoal.runs.schemas import Resolved, StoredResults, StoredTree
 
 CHECKPOINT = "checkpoint.safetensors"
 PREVIOUS = "previous.safetensors"
-FIRST_FILES = "versions.json", "map.safetensors", "logs.safetensors", "environment.json", "resolved.json", "config.json"
-FILES = *FIRST_FILES, CHECKPOINT, PREVIOUS, "metrics.csv", "results.json"
+GROUND = "ground.safetensors"
+FIRST_FILES = (
+    *("versions.json", "warnings.json", "map.safetensors", "logs.safetensors"),
+    *("environment.json", "resolved.json", "config.json"),
+)
+FILES = *FIRST_FILES, CHECKPOINT, PREVIOUS, GROUND, "metrics.csv", "results.json"
 Kind = TypeVar("Kind")
 PACKAGES = "subgoal", "jax", "jaxlib", "equinox", "optax", "numpy", "scipy", "gymnasium"
 
@@ -76,7 +81,7 @@ class RunFolder:
     def exists(self) -> bool:
         return (self.path / "config.json").is_file()
 
-    def create(self, config: Config, in_force: Config, stored: Stored) -> None:
+    def create(self, config: Config, in_force: Config, stored: Stored, warnings: Sequence[str] = ()) -> None:
         """The config comes last, and makes the folder a run."""
         versions = _json({"python": platform.python_version()} | _versions())
         try:
@@ -87,6 +92,8 @@ class RunFolder:
             self._require_unused()  # another process may have chosen this folder too
             (self.path / ".new").touch()
             write_atomically(self.path / "versions.json", versions)
+            if warnings:
+                write_atomically(self.path / "warnings.json", _json(warnings))
             if stored.map is not None:
                 with replacing(self.path / "map.safetensors") as draft:
                     checkpoint.write(draft, map=stored.map)
@@ -171,7 +178,23 @@ class RunFolder:
         return checkpoint.read(self.path / "map.safetensors", "map", Map(np.zeros((0, 0), np.uint8)), margins)
 
     def logs(self) -> Logs:
-        return checkpoint.read(self.path / "logs.safetensors", "logs", Logs.empty())
+        logs = checkpoint.read(self.path / "logs.safetensors", "logs", Logs.empty(), ["logs.failed"])
+        return logs if len(logs.failed) else logs._replace(failed=np.zeros(len(logs.last), bool))
+
+    def warnings(self) -> list[str]:
+        """What was said of the data or the environment when the run began."""
+        return self._read("warnings.json", list[str]) if (self.path / "warnings.json").exists() else []
+
+    def ground(self) -> Ground | None:
+        """None unless it was made of the last checkpoint's steps."""
+        with suppress(InputError):  # it can be made again
+            if checkpoint.read(self.path / GROUND, "rounds", 0) == self.spent().rounds:
+                return checkpoint.read(self.path / GROUND, "ground", Ground.empty())
+        return None
+
+    def write_ground(self, ground: Ground) -> None:
+        with replacing(self.path / GROUND) as draft:
+            checkpoint.write(draft, ground=ground, rounds=self.spent().rounds)
 
     @property
     def has_checkpoint(self) -> bool:

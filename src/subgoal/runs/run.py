@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import cast
 
@@ -20,8 +20,10 @@ from subgoal.envs.registry import family_of, name_of
 from subgoal.errors import InputError
 from subgoal.methods.method import Acting, Trainer
 from subgoal.methods.registry import Entry, budget_of, method_entry
+from subgoal.planning.ground import Ground
 from subgoal.policy.policy import Policy
 from subgoal.runs.folder import RunFolder
+from subgoal.runs.ground import from_replay
 
 Parts = Iterable[str | type]
 """The user's own method, agent, planner and cost model, as classes or as module:name."""
@@ -82,7 +84,12 @@ class Run:
             raise InputError(
                 f"unknown planner {planner!r} for {self.config.method}; choose from {', '.join(self.entry.modes)}"
             )
-        return self.acting.policy(self.weights() if weights is None else weights, planner)
+        policy = self.acting.policy(self.weights() if weights is None else weights, planner)
+        if not policy.world.mapped:
+            stored = self.folder.ground() if weights is None else None
+            made = partial(from_replay, self.folder, policy.world, policy.placing)
+            policy.find_ground = partial(Ground, *stored) if stored else made
+        return policy
 
     def test_in(self, source: Source | None) -> None:
         """Names the run's environment for tests again. One that does not fit is refused here, before any training."""

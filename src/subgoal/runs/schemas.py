@@ -30,7 +30,7 @@ class StoredResults(TypedDict):
 
 
 class Resolved(TypedDict):
-    decided: dict[str, str | bool | int | float | None]
+    decided: dict[str, str | bool | int | float | list[int] | None]
 
 
 class _Tree(TypedDict):

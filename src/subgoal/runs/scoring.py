@@ -8,12 +8,12 @@ import numpy as np
 from subgoal.core.plans import Mode
 from subgoal.core.trees import Tree
 from subgoal.core.values import Metrics, Results, Spent
-from subgoal.envs.episodes import UNRECORDED, Episode, success_rate
+from subgoal.envs.episodes import UNRECORDED, Episode, success_rate, task_id
 from subgoal.envs.family import EvalOptions, Untestable
 from subgoal.planning.places.planner import PlacePlanner
 from subgoal.planning.straight import StraightPlanner
 from subgoal.policy.policy import Policy
-from subgoal.runs.diagnosis import POOR, diagnosis, place_of
+from subgoal.runs.diagnosis import POOR, diagnosis, place_of, unused_numbers
 from subgoal.runs.run import Run
 
 TIMED_QUERIES = 20
@@ -43,12 +43,16 @@ def scored(run: Run, planner: Mode, played: Played, final: bool = False) -> Resu
     steps = [len(episode.states) - 1 for episode in episodes if episode.success]
     tasks = {episode.task for episode in episodes}
     met = set(run.met().tolist())
+    # Up to format 2, a run knew its tasks by their ends alone.
+    again = {
+        each.task for each in episodes if not met.isdisjoint([each.task, task_id(each.start, each.goal, each.seed)])
+    }
     return {
         "success_rate": success_rate(episodes),
         **run.environment.summary(episodes, final),
         "episodes": len(episodes),
         "distinct_tasks": len(tasks),
-        "tasks_met_in_training": None if UNRECORDED in met else len(tasks & met),
+        "tasks_met_in_training": None if UNRECORDED in met else len(again),
         "planner": planner,
         "outcomes": dict(Counter(episode.outcome for episode in episodes).most_common()),
         "mean_steps": float(np.mean(steps)) if steps else None,
@@ -81,6 +85,7 @@ def final_results(run: Run, extras: bool, played: Played | None) -> Results:
     if isinstance(policy.planner, PlacePlanner):
         results["place"] = place_of(policy.planner)
     return results | {
+        "warnings": run.folder.warnings() + unused_numbers(policy),
         "example": {end: place.tolist() for end, place in environment.example._asdict().items()},
         "rounds": run.folder.spent().rounds,
     }
@@ -89,8 +94,8 @@ def final_results(run: Run, extras: bool, played: Played | None) -> Results:
 def _tested(run: Run, played: Played, extras: bool) -> Results:
     environment = run.environment
     results = scored(run, "full", played, final=True)
-    if results["success_rate"] < POOR and "policy" in run.entry.modes:
-        results["diagnosis"] = diagnosis(*played, environment.step_limit)
+    if results["success_rate"] < POOR:
+        results["diagnosis"] = diagnosis(run, *played)
     modes = run.entry.modes[1:] if extras else ()
     others = {mode: success_rate(environment.score(run.policy(mode), final=True)) for mode in modes}
     return results | {"success_by_planner": {"full": results["success_rate"]} | others}
@@ -104,7 +109,8 @@ def keep_tree(run: Run, weights: Tree, spent: Spent) -> None:
     network = run.policy("policy", weights)
     plan = network.plan_within(environment.adapter.task(*environment.example))
     if len(plan.waypoints):
-        leaves = plan.waypoints[:-1], plan.waypoints[1:]
+        poses = plan.waypoints[:, : environment.world.space.size]
+        leaves = poses[:-1], poses[1:]
         tree = {
             "waypoints": environment.adapter.outward(plan.waypoints, environment.example.goal),
             "depths": plan.depths,
@@ -119,5 +125,5 @@ def _query_ms(run: Run, policy: Policy, episodes: list[Episode]) -> float | None
     if policy.steering and not isinstance(policy.planner, StraightPlanner):
         policy = run.policy()
         for episode in episodes[:TIMED_QUERIES]:
-            policy.plan(episode.start, episode.goal)
+            policy.plan_within(policy.adapter.task(episode.start, episode.goal))
     return round(1000 * float(np.median(policy.query_seconds)), 3) if policy.query_seconds else None

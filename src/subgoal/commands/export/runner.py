@@ -11,7 +11,8 @@ Run as a script, it replays the recorded episodes and says whether this machine 
 
 import math
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -25,6 +26,7 @@ from subgoal.core.values import Observation
 from subgoal.envs.surroundings import Arrays, Manifest, Surroundings
 from subgoal.errors import InputError
 from subgoal.planning.cost import StepCostWeights
+from subgoal.planning.ground import Ground
 from subgoal.planning.landmark import LandmarkWeights
 from subgoal.planning.places.cells import Cells
 from subgoal.planning.places.graph import PlaceGraph
@@ -33,6 +35,7 @@ from subgoal.planning.places.planner import PlaceWeights
 from subgoal.planning.places.ways import PlaceNetwork
 from subgoal.planning.roadmap import Roadmap
 from subgoal.policy.parts import Weights, directed, has_far_head, policy_of
+from subgoal.policy.policy import Seen
 
 surroundings: Callable[[Manifest, Arrays], Surroundings]
 """The family's own, which the export puts before this."""
@@ -49,7 +52,9 @@ class Runner:
         with np.load(self.folder / "planner.npz") as arrays:
             world, self._adapter, driver = surroundings(manifest, arrays)  # noqa: F821
             weights = _weights(manifest.config, arrays)
+            ground = [arrays[f"ground.{name}"] for name in Ground._fields]
         self._policy = policy_of(manifest.config, world, self._adapter, weights, planner, self._control)
+        self._policy.find_ground = partial(Ground, *ground)
         self._driver = driver and driver(self._policy, self._act)
         self._in_charge: Any = self._policy
 
@@ -63,13 +68,13 @@ class Runner:
         if self._driver:
             self._driver.reset()
 
-    def plan(self, start: ArrayLike, goal: ArrayLike) -> Plan:
+    def plan(self, start: Seen, goal: ArrayLike | None = None) -> Plan:
         return self._policy.plan(start, goal)
 
-    def act(self, observation: Mapping[str, ArrayLike]) -> np.ndarray:
-        """The environment's action for one of its observations."""
+    def act(self, observation: Seen, goal: ArrayLike | None = None) -> np.ndarray:
+        """The environment's action for one of its observations. A flat one needs the goal beside it."""
         self._in_charge = self._policy
-        return self._act(observation, 1)
+        return self._act(observation, 1, goal)
 
     def drive(
         self,
@@ -100,8 +105,8 @@ class Runner:
         """The largest difference from the actions that the trained policy took in episodes.npz."""
         return replayed(self, scaled=not self._policy.world.choices)
 
-    def _act(self, observation: Mapping[str, ArrayLike], ticks: int) -> np.ndarray:
-        self._raw = self._policy.read(observation)
+    def _act(self, observation: Seen, ticks: int, goal: ArrayLike | None = None) -> np.ndarray:
+        self._raw = self._policy.read(observation, goal)
         return self._policy.act_on(self._raw, ticks)
 
     def _control(self, seen: Observation, waypoint: np.ndarray, noise: np.ndarray) -> np.ndarray:

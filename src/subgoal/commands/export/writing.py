@@ -17,6 +17,7 @@ from subgoal.commands.export.folder import AGREEMENT, EXPORT_FORMAT, PARTS_OF_AN
 from subgoal.commands.export.graph import trace
 from subgoal.commands.export.navigating import NAVIGATING
 from subgoal.commands.wording import without_values
+from subgoal.config.tasks import ColumnSettings
 from subgoal.core.space import AnyArray, namespace
 from subgoal.core.trees import flatten
 from subgoal.core.values import Results
@@ -49,7 +50,7 @@ def write(run: Run, out: Path, with_arguments: bool) -> Results:
     else:
         model = _model(policy, steps, exported.pose_apart)
         runner = bundle(exported.surroundings)
-        arrays = _arrays(environment, weights)
+        arrays = _arrays(environment, weights) | flatten(ground=policy.find_ground())
     arrays |= {"map.cells": environment.maze.map.cells} if environment.maze else {}
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
@@ -120,6 +121,7 @@ def _manifest(environment: Environment, exported: Exported, with_arguments: bool
         keepout=None,
         from_run=None,
         data=None,
+        columns=ColumnSettings(),
         name=None,
         test_env=None,
         test_options="{}",

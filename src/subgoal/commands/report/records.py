@@ -21,7 +21,7 @@ from subgoal.runs.folder import FILES, RunFolder
 UNNAMED = {"task", "method", "name", "preset", "seed", "maze_seed", "evaluations", "gym.workers", "steps", "changed"}
 UNNAMED |= {"map", "keepout", "resolution", "free_grey", "origin_yaw", "maze.removed", "data"}
 """Settings that a label shows otherwise, or that make no other method or task."""
-ARGUMENTS = "env_kwargs", "agent.options", "cost.options", "planner.options", "baseline.options"
+ARGUMENTS = "env_kwargs", "test_options", "agent.options", "cost.options", "planner.options", "baseline.options"
 
 
 @dataclass(eq=False)
@@ -107,8 +107,8 @@ def read_run(folder: RunFolder, with_arguments: bool = False) -> Record:
         )
 
     def public(name: str) -> str:
-        """A sweep of format 1 wrote the arguments that it varied into its runs' names."""
-        return name if with_arguments else re.sub(r"(env_kwargs|\.options)[=-](?!#?\d+(,|_|$)).*", r"\1", name)
+        """Earlier sweeps wrote the arguments that it varied into its runs' names."""
+        return name if with_arguments else re.sub(r"(env_kwargs|[._]options)[=-](?!#?\d+(,|_|$)).*", r"\1", name)
 
     label = config.method + ("" if config.preset == "default" else f", {config.preset} preset")
     record = Record(

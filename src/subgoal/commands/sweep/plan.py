@@ -19,8 +19,8 @@ from subgoal.config.changes import Changes, differences, nested
 from subgoal.core.text import read_text
 from subgoal.envs.registry import family_of
 from subgoal.errors import InputError
-from subgoal.logs.read import read_logs
 from subgoal.runs.configure import configure, usual_method
+from subgoal.runs.creating import logs_of
 from subgoal.runs.folder import RunFolder
 
 MOST_RUNS = 10_000
@@ -88,7 +88,7 @@ def _dotted(name: str, table: Any) -> Changes:
         raise InputError(f"{name} must be a table")
     flat: Changes = {}
     for key, value in table.items():
-        section = isinstance(value, dict) and key != "env_kwargs" and "." not in key
+        section = isinstance(value, dict) and key not in ("env_kwargs", "test_options") and "." not in key
         flat |= {f"{key}.{field}": inner for field, inner in value.items()} if section else {key: value}
     return flat
 
@@ -119,7 +119,7 @@ def _jobs(group: Group, folder: Path) -> Iterator[Job]:
 
 def _shown(name: str, value: object, choices: list[object]) -> object:
     """Arguments may be secrets, and names are handed on. So those go by their place in the grid."""
-    secret = name.endswith(("env_kwargs", ".options")) or (isinstance(value, dict) and "options" in value)
+    secret = name.endswith(("env_kwargs", "options")) or (isinstance(value, dict) and "options" in value)
     return f"#{choices.index(value) + 1}" if secret else value
 
 
@@ -139,7 +139,7 @@ def what_changed(folder: RunFolder, config: Config) -> str | None:
             (then.resolution, *then.origin), (now.resolution, *now.origin), 0
         ):
             return "another map or mask than the files now hold"
-    if config.data and folder.measures(dict)["logs"] != read_logs(config.data).logs.mark:
+    if config.data and folder.measures(dict)["logs"] != logs_of(config).logs.mark:
         return f"other logs than {config.data} now holds"
     if config.from_run and not config.agent.updates_per_step and folder.has_checkpoint:
         runs = folder, RunFolder.existing(config.from_run)

@@ -73,6 +73,7 @@ ANT = GYM._replace(
     settings=("gym", "env_kwargs", "success_key", "map"),
     tests=(),
     from_logs=None,
+    inherit=None,
     read_map=read_walls_map,
     identify=map_name,
 )

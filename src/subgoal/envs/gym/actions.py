@@ -5,18 +5,11 @@ from typing import Any
 import numpy as np
 from gymnasium import Space, spaces
 
+from subgoal.core.choices import choices_of
 from subgoal.envs.gym.adapter import best_options
 from subgoal.errors import InputError
 
 MOST_OPTIONS = 256
-
-
-def choices_of(space: Space) -> tuple[list[int], list[int]]:
-    """The number of options of each choice, and its first. Both are empty for a Box."""
-    if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
-        sizes = space.n if isinstance(space, spaces.Discrete) else space.nvec
-        return np.ravel(sizes).tolist(), np.ravel(space.start).tolist()
-    return [], []
 
 
 def bounds_of(space: Space) -> tuple[np.ndarray, np.ndarray]:

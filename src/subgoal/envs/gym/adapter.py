@@ -47,7 +47,10 @@ class GymAdapter:
     def world(self, query: CollisionQuery) -> World:
         given = self.measures
         sizes = len(given.sense_scale), len(given.action_low)
-        return World(self.space, *sizes, given.tolerance, query, given.pace, choices=tuple(given.choices))
+        world = World(self.space, *sizes, given.tolerance, query, given.pace, choices=tuple(given.choices))
+        if start := getattr(given, "usual_start", None):  # an export has it only in its graph
+            world.usual_start = self.encode(np.array(start), *np.zeros((2, given.goal_size))).senses
+        return world
 
     def encode(self, observation: np.ndarray, achieved: np.ndarray, desired: np.ndarray) -> Observation:
         observed = observation[..., : self._observed]
@@ -93,6 +96,27 @@ class GymAdapter:
         observed = np.append(np.zeros(self._observed), given[size:])
         pose, _, aim = self.encode(observed, given[:size], numbers("goal", goal, size))
         return Tasks(pose, aim)
+
+    def named(self, flat: ArrayLike, goal: ArrayLike, is_whole: bool) -> dict[str, np.ndarray] | None:
+        """A flat observation as a dict. What `task` takes as a start follows it, unless it holds the achieved goal."""
+        size, columns = self.measures.goal_size, self.measures.goal_columns
+        context = len(self.measures.context_low)
+        alone = (
+            bool(columns) and not context and np.size(flat) == self._observed and (is_whole or self._observed != size)
+        )
+        if not alone and np.size(flat) != self._observed + size + context:
+            return None
+        seen, achieved, rest = np.split(
+            numbers("observation", flat, np.size(flat)), [self._observed, self._observed + size]
+        )
+        if columns and np.size(goal) == self._observed != size:
+            goal = numbers("goal", goal, self._observed)[columns]
+        parts = {"observation": seen, "achieved_goal": seen[columns] if alone else achieved}
+        return parts | {"desired_goal": np.asarray(goal)} | ({"context": rest} if context else {})
+
+    def sensed(self, observation: np.ndarray) -> np.ndarray:
+        """Without its context."""
+        return observation[..., : self._observed]
 
     def outward(self, poses: np.ndarray, goal: ArrayLike) -> np.ndarray:
         goals = np.tile(np.array(goal, float).ravel(), (len(poses), 1))

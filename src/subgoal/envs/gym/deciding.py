@@ -53,7 +53,7 @@ def measured(
 ) -> tuple[Config, Measures, Subject]:
     """Returns the settings in force first. Raises InputError if the environment cannot be trained on."""
     config = _without_twins(config)
-    rng = np.random.default_rng([config.seed, MEASURING_STREAM])
+    rng = np.random.default_rng([0, MEASURING_STREAM])  # not the run's seed, or two seeds could be two methods
     subject = Subject(Maker.of(source, config), config.success_key)
     try:
         measures = measuring(subject, config, report, rng)

@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from subgoal.config import Config
+from subgoal.core.choices import choices_of
 from subgoal.core.values import Results, Tasks, Transitions
 from subgoal.core.world import CollisionQuery, NoMap
 from subgoal.envs.episodes import UNRECORDED, Episode, mean_return
@@ -73,13 +74,6 @@ class GymEnvironment:
         self.simulator = self._simulator_of(subject, self.measures.instances)
         return self
 
-    def rescaled(self, config: Config, measures: Measures) -> "GymEnvironment":
-        """It takes over this one's copies."""
-        other = GymEnvironment(config, measures, self._source)
-        other._open = self._open
-        other.simulator = other._simulator_of(self.simulator.subject, measures.instances)
-        return other
-
     def test_in(self, source: Source | None) -> None:
         name = self.config.test_env
         if source is None and name and ":" in name:
@@ -109,8 +103,14 @@ class GymEnvironment:
         known = self.measures
         sizes = len(first.observation) + len(first.desired), len(first.desired)
         same_sizes = sizes == (len(known.sense_scale) + self.world.space.size, known.goal_size)
-        if not same_sizes or [ends.tolist() for ends in subject.bounds] != [known.action_low, known.action_high]:
-            raise InputError("this environment's spaces differ from those that the run trained on")
+        space = subject.env.action_space
+        actions = [ends.tolist() for ends in subject.bounds], choices_of(space), list(space.shape)
+        if actions != ([known.action_low, known.action_high], (known.choices, known.first_choices), known.action_shape):
+            raise InputError(
+                f"this environment's spaces differ from those that the run trained on: its actions are {space}"
+            )
+        if not same_sizes:
+            raise InputError("this environment's spaces differ from those that the run trained on, in their sizes")
         if fault := self._difference(subject):
             raise InputError(
                 f"this is not the environment that the run trained on, {self.config.task}: {fault}. "
@@ -187,7 +187,7 @@ class GymEnvironment:
     def exported(self) -> Exported:
         if self.world.space.context.any():
             raise InputError(f"export does not take tasks that have a context, as {self.config.task} does")
-        manifest = {"measures": self.measures.model_dump(exclude={"identity", "logs"}), "body": "point"}
+        manifest = {"measures": self.measures.model_dump(exclude={"identity", "logs", "usual_start"}), "body": "point"}
         return Exported(self.subject.env, self._surroundings, manifest, pose_apart=True)
 
     def close(self) -> None:

@@ -2,22 +2,20 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 
 from subgoal.config import Config
-from subgoal.config.changes import Changes, overlaid
+from subgoal.config.changes import Changes
 from subgoal.config.parts import LandmarkPlannerSettings
 from subgoal.config.presets import PAPER_ON_LEGS
-from subgoal.envs.family import Environment, Family, Records, Report, Source
+from subgoal.envs.family import Family, Records, Report, Source
 from subgoal.envs.gym.deciding import in_force, measured
 from subgoal.envs.gym.environment import GymEnvironment
+from subgoal.envs.gym.inheriting import inherit
 from subgoal.envs.gym.logged import Logged
 from subgoal.envs.gym.measures import Measures
-from subgoal.errors import InputError
 from subgoal.logs.episodes import Source as LogSource
-from subgoal.policy.parts import directed
 
 UNMAPPED: Changes = {
     "subtask": {"patience": 20, "passing": 3.0, "persist": True},
@@ -45,11 +43,6 @@ PAPER: Changes = {
 SMALL: Changes = {"gym": {"test_tasks": 2}, "planner": {"updates": 10}, "curriculum": {"robots": 2, "imitation": 0.0}}
 
 OF_THE_TASK = "env_kwargs", "success_key", "test_env", "test_options", "goal_columns"
-SCALES = (
-    *("action_share", "object_goal", "sense_centre", "sense_scale", "kept", "origin", "aim", "extent", "wraps"),
-    *("step", "tolerance", "least_tolerance", "pace", "patience", "spacing"),
-)
-"""The measures that go with an agent."""
 
 
 def create(config: Config, source: Source, report: Report) -> GymEnvironment:
@@ -74,24 +67,6 @@ def reopened(config: Config, records: Records) -> tuple[Config, Measures]:
     return in_force(replace(config, changed=()), measures), measures
 
 
-def inherit(own: Environment, source: Environment) -> GymEnvironment:
-    """An agent knows its inputs and actions by the scales that it learned with."""
-    if not isinstance(source, GymEnvironment) or source.maze:
-        raise InputError(f"--from needs a run on a Gymnasium environment, and that one is of {source.config.task}")
-    own = cast(GymEnvironment, own)
-    sizes = [
-        (len(each.sense_scale) + len(each.kept), each.goal_size, len(each.context_low), each.action_low, each.choices)
-        for each in (own.measures, source.measures)
-    ]
-    if sizes[0] != sizes[1]:
-        raise InputError(f"--from needs the same spaces, and those of {source.config.task} differ")
-    measures = own.measures.model_copy(update=source.measures.model_dump(include=set(SCALES)))
-    config = overlaid(own.config, {"subtask": {"passing": source.config.subtask.passing}})
-    if isinstance(config.planner, LandmarkPlannerSettings):
-        config = replace(config, planner=replace(config.planner, directed=directed(source.config)))
-    return own.rescaled(in_force(config, measures), measures)
-
-
 def identify(config: Config, records: Records) -> tuple[str, str] | None:
     """A function's name does not say what it makes, so the environment's own identity decides."""
     measures = records.measures(Measures)
@@ -110,7 +85,7 @@ GYM = Family(
     open=lambda config, records, source: GymEnvironment(*reopened(config, records), source, logs=records.logs),
     from_logs=from_logs,
     presets={"default": [UNMAPPED], "paper": [PAPER_ON_LEGS, PAPER], "smoke": [UNMAPPED, SMALL]},
-    settings=(*OF_THE_TASK, "gym", "data", "offline", "planner.directed", "planner.place"),
+    settings=(*OF_THE_TASK, "gym", "data", "columns", "offline", "planner.directed", "planner.place"),
     task_settings=(*OF_THE_TASK, "gym.test_tasks", "gym.step_limit"),
     decides=(
         *("agent.view", "agent.entropy", "agent.replay", "subtask.patience", "subtask.passing"),

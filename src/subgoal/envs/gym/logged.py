@@ -1,25 +1,28 @@
-"""Logs in an environment's terms: checked against its spaces, measured, and turned into steps."""
+"""Logs in an environment's terms: checked, measured, and turned into steps."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from subgoal.config import Config
+from subgoal.core.choices import choices_of
 from subgoal.core.rows import join, take
 from subgoal.core.values import Transitions
 from subgoal.envs.family import Report
-from subgoal.envs.gym.actions import choices_of
 from subgoal.envs.gym.adapter import GymAdapter
 from subgoal.envs.gym.contract import Findings, examine
 from subgoal.envs.gym.copies import Raw
-from subgoal.envs.gym.measure import measure
+from subgoal.envs.gym.fitting import check_bounds, check_motion, check_spaces, with_goals_of
+from subgoal.envs.gym.measure import measure, usual_start
 from subgoal.envs.gym.measures import Measures
 from subgoal.envs.gym.subject import USUAL_STEP_LIMIT, Subject
 from subgoal.envs.gym.trials import Trial
 from subgoal.errors import InputError
 from subgoal.logs.episodes import Logs, Source, with_goal_columns
-from subgoal.logs.survey import jump_warnings, jumps, survey
+from subgoal.logs.motion import jumps, moves_of, periods_of
+from subgoal.logs.survey import survey
+from subgoal.logs.thinning import thinned
+from subgoal.logs.vetting import vetted
 
 CHECKING_STEPS = 200
 """Taken to see that the environment can serve as a test. Nothing is learned from them."""
@@ -27,8 +30,8 @@ PIECES, PIECE = 300, 100
 """The stretches of the logs that are measured, and their rows."""
 AIM = 8
 """A logged step is taken to have aimed where the robot was this many steps at full speed later."""
-LEEWAY = 1e-4
-"""By which an action may pass a bound, as a share of the range."""
+FURTHEST = 3e5
+"""In tolerances, the most that goals may span. Beyond it a 32-bit pose is coarser than a hundredth of one."""
 CHOSEN = 0.7
 """The score of a discrete option that was taken. The others get its negative."""
 
@@ -36,10 +39,11 @@ CHOSEN = 0.7
 class Logged:
     """Measures an environment by its logs. Afterwards `logs` are those that training uses."""
 
-    def __init__(self, source: Source, held_out: bool = False) -> None:
+    def __init__(self, source: Source, alone: bool = False) -> None:
+        """If `alone`, the environment is a stand-in, and says nothing but its spaces."""
         self.source = source
         self.logs = source.logs
-        self._held_out = held_out
+        self._alone = alone
 
     def __call__(self, subject: Subject, config: Config, report: Report, rng: np.random.Generator) -> Measures:
         if subject.context.low.size:
@@ -47,39 +51,51 @@ class Logged:
         if config.gym.action_share not in (None, 1):
             raise InputError("gym.action_share does not apply to --data, whose actions have the whole range")
         limit = subject.step_limit or USUAL_STEP_LIMIT
-        findings = None if self._held_out else examine(subject, report, CHECKING_STEPS, limit, rng)
-        source = _with_goals(self.source, config, findings)
-        _check_spaces(source, subject)
-        report.facts, lines = survey(source)
+        findings = None if self._alone else examine(subject, report, CHECKING_STEPS, limit, rng)
+        own = findings.trial if findings else None
+        source = with_goals_of(self.source, config, own) if own else with_goal_columns(self.source, config.goal_numbers)
+        check_spaces(source, subject)
+        source = vetted(source)
+        report.facts, lines, warnings = survey(source, config.offline.jumps)
         report.notes += lines
-        self.logs = _within(source.logs, config.agent.replay, report)
-        trial = _trial(learned_from(self.logs, self._held_out), subject)
+        report.warnings += warnings
+        self.logs = logs = source.logs
+        if logs.steps > config.agent.replay:
+            self.logs = thinned(logs, config.agent.replay)
+            used = f"{self.logs.steps:,} of the {logs.steps:,} steps"
+            report.warnings.append(f"training uses {used}, and drops those most like others  (--agent.replay)")
+        trial = _trial(self.logs, subject)
+        if own:
+            check_bounds(source, subject, own)
+            check_motion(trial, own)
         findings = findings or Findings(trial, True, False, 0.0, 1.0, 0.0)
         if not (findings.sparse or config.gym.tolerance or config.gym.goal_scale):
             raise InputError("the reward is dense and logs hold no flag of success; say what arriving is: --tolerance")
-        measures = measure(subject, findings, config, rng, trial).model_copy(update={"logs": source.logs.mark})
-        if not config.offline.jumps:
-            report.facts["jumps"], warnings = jump_warnings(source, partial(_distance, GymAdapter(measures)))
-            report.warnings += warnings
-        return measures
+        _check_span(source, config.gym.tolerance)
+        measures = measure(subject, findings, config, rng, trial, periods_of(logs.achieved, logs.last))
+        start = (
+            usual_start(own)
+            if own
+            else np.quantile(logs.observations[logs.spans[:, 0]], 0.5, 0, method="lower").tolist()
+        )
+        return measures.model_copy(update={"logs": self.source.logs.mark, "usual_start": start})
 
 
-def held_out_of(logs: Logs) -> np.ndarray:
-    """Marks every twentieth episode, or the last of fewer. A single one is kept for training."""
-    held = np.arange(logs.episodes) % 20 == 19
-    held[-1] |= 1 < logs.episodes < 20
-    return held
-
-
-def learned_from(logs: Logs, held_out: bool) -> Logs:
-    return logs.only(~held_out_of(logs)) if held_out else logs
+def _check_span(source: Source, tolerance: float | None) -> None:
+    goals = source.logs.achieved
+    if tolerance and np.ptp(goals, axis=0).max() > FURTHEST * tolerance:
+        row = int(abs(goals - np.median(goals, 0)).max(1).argmax())
+        raise InputError(
+            f"{source.where(row)}: its goal numbers, {goals[row].tolist()}, lie over {FURTHEST:,.0f} tolerances from "
+            "others; if that is a fault of the sensor, take the row out"
+        )
 
 
 def transitions(logs: Logs, adapter: GymAdapter, trust_jumps: bool) -> Transitions:
     """A jump that is not trusted becomes a failure on the spot, so that no edge crosses it and routes keep off it."""
     seen = join([adapter.encode(*_floats(take(logs, part))) for part in logs.parts])
     rows = np.flatnonzero(~logs.last)
-    jumped = jumps(adapter.space.distance(seen.pose[rows], seen.pose[rows + 1])) & (not trust_jumps)
+    jumped = jumps(moves_of(logs.achieved, logs.last))[rows] & (not trust_jumps)
     ends = np.flatnonzero(jumped | logs.last[rows + 1])
     steps = np.arange(len(rows))
     later = (ends[ends.searchsorted(steps)] - steps).astype(np.int32)
@@ -87,9 +103,9 @@ def transitions(logs: Logs, adapter: GymAdapter, trust_jumps: bool) -> Transitio
     aim = after.pose[steps + np.minimum(later, round(AIM * adapter.measures.pace))]
     given = adapter.measures
     action = unit_actions(logs.actions[rows], given.action_low, given.action_high, given.choices, given.first_choices)
-    no = np.zeros(len(rows), bool)
+    failed = logs.failed[rows + 1] & ~jumped
     zero = np.zeros(len(rows), np.float32)
-    return Transitions(*take(seen, rows)[:2], action, *after[:2], no, jumped, zero, aim, zero + 1, later)
+    return Transitions(*take(seen, rows)[:2], action, *after[:2], failed, failed | jumped, zero, aim, zero + 1, later)
 
 
 def unit_actions(actions: np.ndarray, low: Any, high: Any, choices: list[int], firsts: list[int]) -> np.ndarray:
@@ -104,64 +120,6 @@ def unit_actions(actions: np.ndarray, low: Any, high: Any, choices: list[int], f
 
 def _floats(logs: Logs) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return logs.observations.astype(float), logs.achieved.astype(float), logs.achieved.astype(float)
-
-
-def _distance(adapter: GymAdapter, start: np.ndarray, end: np.ndarray) -> np.ndarray:
-    return adapter.space.distance(adapter.pose(start), adapter.pose(end))
-
-
-def _with_goals(source: Source, config: Config, findings: Findings | None) -> Source:
-    """Flat logs of a goal environment need no columns named, if its observation holds its achieved goal."""
-    if config.goal_columns or source.logs.achieved.shape[1] or findings is None:
-        return with_goal_columns(source, config.goal_columns)
-    steps = findings.trial.steps
-    same = np.isclose(steps.achieved[:, :, None], steps.observation[:, None]).all(0)
-    if not (same.sum(1) == 1).all():
-        raise InputError("cannot tell which numbers of the logs' observations are the goal; pass --goal-columns")
-    if source.logs.observations.shape[1] != same.shape[1]:
-        return source
-    return with_goal_columns(source, same.argmax(1).tolist())
-
-
-def _check_spaces(source: Source, subject: Subject) -> None:
-    logs = source.logs
-    spaces = subject.env.observation_space
-    low, high = subject.bounds
-    choices, firsts = choices_of(subject.env.action_space)
-    if choices:
-        low, high = np.array(firsts), np.add(firsts, choices) - 1
-    sizes = {
-        "observations": (logs.observations.shape[1], np.prod(spaces["observation"].shape)),
-        "goals": (logs.achieved.shape[1], np.prod(spaces["achieved_goal"].shape)),
-        "actions": (logs.actions.shape[1], len(low)),
-    }
-    for name, (logged, wanted) in sizes.items():
-        if logged != wanted:
-            raise InputError(f"the logs' {name} have {logged} numbers, and the environment's have {wanted}")
-    leeway = LEEWAY * (high - low)
-    wrong = (logs.actions < low - leeway) | (logs.actions > high + leeway)
-    wrong |= (logs.actions != logs.actions.round()) if choices else False
-    if (wrong := wrong & ~logs.last[:, None]).any():
-        row, number = np.unravel_index(wrong.argmax(), wrong.shape)
-        allowed = f"{'whole numbers from ' if choices else ''}{low[number]:g} to {high[number]:g}"
-        action = f"number {number} of the action is {logs.actions[row, number]:g}"
-        raise InputError(f"{source.where(int(row))}: {action}, which is out of the environment's bounds, {allowed}")
-
-
-def _within(logs: Logs, most: int, report: Report) -> Logs:
-    """Stretches from all through the logs, of at most so many steps together."""
-    if logs.steps <= most:
-        return logs
-    report.warnings.append(f"training uses {most:,} of the {logs.steps:,} steps, from all through  (--agent.replay)")
-    longest = max(most // 100, 2)
-    last = logs.last.copy()
-    last[longest::longest] = True
-    pieces = logs._replace(last=last)
-    lengths = np.diff(pieces.spans)[:, 0] - 1
-    order = np.random.default_rng(0).permutation(len(lengths))
-    kept = np.zeros(len(lengths), bool)
-    kept[order] = np.cumsum(lengths[order]) <= most
-    return pieces.only(kept)
 
 
 def _trial(logs: Logs, subject: Subject) -> Trial:

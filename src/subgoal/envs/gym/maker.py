@@ -33,8 +33,8 @@ class Maker:
     @classmethod
     def of(cls, source: Source, config: Config) -> "Maker":
         function = partial(resolve(source), **json.loads(config.env_kwargs))
-        if config.goal_columns:
-            function = partial(with_flat_goals, function, config.goal_columns, config.gym.tolerance)
+        if config.goal_numbers:
+            function = partial(with_flat_goals, function, config.goal_numbers, config.gym.tolerance)
         return cls(function, config.gym.step_limit)
 
     def __call__(self, **kwargs: object) -> gymnasium.Env:

@@ -7,9 +7,10 @@ import numpy as np
 from subgoal.config import Config
 from subgoal.config.tasks import GymSettings
 from subgoal.core import motion
+from subgoal.core.choices import choices_of
+from subgoal.core.rows import join
 from subgoal.core.values import Results
 from subgoal.envs.gym import arrival
-from subgoal.envs.gym.actions import choices_of
 from subgoal.envs.gym.adapter import GymAdapter
 from subgoal.envs.gym.contract import Findings
 from subgoal.envs.gym.identity import ONE_COPY, can_be_copied, identity_of
@@ -17,19 +18,30 @@ from subgoal.envs.gym.measures import Measures
 from subgoal.envs.gym.subject import USUAL_STEP_LIMIT, Subject
 from subgoal.envs.gym.trials import Trial
 from subgoal.errors import InputError
+from subgoal.logs.motion import periods_of
 
 SUBTASK_STEPS = 13.0
 """The space is scaled so that a sub-task is this long, as on the mazes."""
 MOST_FIRST_LANDMARKS = 600
 GENTLE_SHARES = 0.15, 0.3
+LYING = 30
+"""The last steps of an episode, in which a robot that has fallen keeps its posture."""
 STILL = 1e-3
 """A change in one step, as a share of the spread, below which nothing has moved."""
 
 
 def measure(
-    subject: Subject, findings: Findings, config: Config, rng: np.random.Generator, logged: Trial | None = None
+    subject: Subject,
+    findings: Findings,
+    config: Config,
+    rng: np.random.Generator,
+    logged: Trial | None = None,
+    periods: np.ndarray | None = None,
 ) -> Measures:
-    """With `logged` episodes, the environment says only what its spaces are and what arriving is."""
+    """With `logged` episodes, the environment says only what its spaces are and what arriving is.
+
+    `periods` are those at which the logs' goals wrap round.
+    """
     settings = config.gym
     limit = subject.step_limit or USUAL_STEP_LIMIT
     of_object = _moves_an_object(logged or findings.trial) if settings.object_goal is None else settings.object_goal
@@ -41,6 +53,10 @@ def measure(
     everything = steps if logged else findings.trial.followed_by(trial).steps
     goals = np.concatenate([everything.achieved, everything.desired])
     shape, guessed = _arrival(subject, findings, settings, goals, rng)
+    if settings.tolerance and not settings.goal_scale:  # the reward function was not asked what wraps
+        rows = join(trial.episodes).achieved
+        last = np.isin(np.arange(1, len(rows) + 1), np.cumsum([len(episode.reward) for episode in trial.episodes]))
+        shape = shape._replace(period=periods_of(rows, last) if periods is None else periods)
     kept = np.isfinite(shape.radius)
     wraps = shape.period > 0
     speed = _speed(trial, shape)  # in tolerances
@@ -75,6 +91,8 @@ def measure(
         first_choices=firsts,
         object_goal=of_object,
         **_sense_scales(trial, subject.context.low.size, kept, settings, of_object),
+        usual_start=usual_start(trial),
+        goal_columns=list(config.goal_numbers) if logged and config.goal_numbers else trial.goal_columns,
         goal_size=len(kept),
         kept=np.flatnonzero(kept).tolist(),
         origin=np.where(wraps, np.where(low < 0, 0, shape.period / 2), (low + high) / 2)[kept].tolist(),
@@ -94,6 +112,10 @@ def measure(
     poses = GymAdapter(measures).encode(*steps[:3]).pose
     most = len(poses) if "planner.spacing" in config.changed or logged else MOST_FIRST_LANDMARKS
     return _spaced(measures, rng.permutation(poses), settings.landmarks, most)
+
+
+def usual_start(trial: Trial) -> list[float]:
+    return np.quantile([episode.observation[0] for episode in trial.episodes], 0.5, 0, method="lower").tolist()
 
 
 def describe(measures: Measures) -> list[str]:
@@ -168,14 +190,31 @@ def _action_share(
 
 
 def _harms(subject: Subject, findings: Findings, gentle: Trial) -> bool:
-    """Whether full actions end more episodes in failure, or leave the robot in a state that gentle ones never near."""
+    """Whether full actions end most episodes in failure, or leave the robot lying as gentle ones never do.
+
+    To have gone further, or to go faster, is no harm. A task may need just that.
+    """
+    full = findings.trial
     failures = [
-        (steps.terminated & ~subject.succeeded(steps, findings.flagged, findings.threshold)).mean()
-        for steps in (findings.trial.steps, gentle.steps)
+        steps.terminated & ~subject.succeeded(steps, findings.flagged, findings.threshold)
+        for steps in (full.steps, gentle.steps)
     ]
+    if failures[0].sum() >= len(full.episodes) / 2 and failures[0].mean() > 2 * failures[1].mean():
+        return True
     low, high = gentle.steps.observation.min(0), gentle.steps.observation.max(0)
-    ends = np.array([np.median(episode.observation[-30:], 0) for episode in findings.trial.episodes])
-    return bool(failures[0] > 2 * failures[1] or (abs(ends - (low + high) / 2) > 1.5 * (high - low) + 1e-6).any())
+    ends = [episode.observation[-LYING:] for episode in full.episodes if len(episode.reward) > LYING]
+    lying = np.zeros(len(low), bool)
+    for rows in ends:
+        beyond = np.maximum(rows.min(0) - high, low - rows.max(0))
+        lying |= beyond > np.maximum((high - low) / 2, np.ptp(rows, axis=0)) + 1e-6
+    return bool((lying & ~_follows_the_goal(full) & (high > low)).any())
+
+
+def _follows_the_goal(trial: Trial) -> np.ndarray:
+    """Marks the numbers of the observation that only say where the robot is."""
+    steps = trial.steps
+    seen, goals = ((rows - rows.mean(0)) / (rows.std(0) + 1e-30) for rows in (steps.observation, steps.achieved))
+    return abs(seen.T @ goals).max(1) > 0.99 * len(seen)
 
 
 def _arrival(
@@ -226,7 +265,8 @@ def _sense_scales(trial: Trial, context: int, kept: np.ndarray, settings: GymSet
     centre = senses.mean(0)
     spread = np.ptp(senses, axis=0)
     # Half the range bounds a number that is nearly always 0, such as a contact force. One that never moved is left be.
-    scale = np.where(spread > 1e-6 * (1 + abs(centre)), np.maximum(2 * senses.std(0), spread / 2), 1 + abs(centre))
+    rounding = 1e-6 + abs(centre) * np.where((senses == senses.astype(np.float32)).all(0), 1e-6, 1e-12)
+    scale = np.where(spread > rounding, np.maximum(2 * senses.std(0), spread / 2), 1 + abs(centre))
     if of_object:  # a touch turns on a step or two of the robot's motion, and not on how far a random arm strays
         usual, fast = np.quantile(abs(_changes(series)), [0.5, 0.9], axis=0)
         centre = np.median(senses, 0)

@@ -47,6 +47,8 @@ class Measures(pydantic.BaseModel, frozen=True, extra="forbid", allow_inf_nan=Fa
 
     sense_centre: Numbers  # of the observation, then of the goal's ignored numbers
     sense_scale: list[Scale]
+    usual_start: Numbers | None = None  # each number of the observation, as most episodes begin
+    goal_columns: list[int] | None = None  # where the observation holds the achieved goal, if it does
 
     object_goal: bool = False  # the achieved goal is not the robot's own, and lies still until it is touched
     goal_size: Size
@@ -66,6 +68,12 @@ class Measures(pydantic.BaseModel, frozen=True, extra="forbid", allow_inf_nan=Fa
     context_low: Numbers  # empty for tasks that have no context
     context_high: Numbers
 
+    @property
+    def spaces(self) -> tuple[object, ...]:
+        """What two environments must share for one policy to serve both."""
+        sizes = len(self.sense_scale) + len(self.kept), self.goal_size, len(self.context_low)
+        return *sizes, self.action_shape, self.action_low, self.action_high, self.choices, self.first_choices
+
     @pydantic.model_validator(mode="after")
     def _agree(self) -> Self:
         groups: list[list[int]] = [
@@ -76,6 +84,10 @@ class Measures(pydantic.BaseModel, frozen=True, extra="forbid", allow_inf_nan=Fa
             [len(self.kept), len(set(self.kept) & set(range(self.goal_size))), len(self.wraps)],
             [len(self.kept), *map(len, (self.origin, self.aim, self.extent, self.step))],
         ]
+        observed = len(self.sense_centre) - self.goal_size + len(self.kept)
+        groups += [[len(self.usual_start), observed + len(self.context_low)]] if self.usual_start else []
+        if self.goal_columns:
+            groups.append([self.goal_size, len(self.goal_columns), sum(0 <= at < observed for at in self.goal_columns)])
         if any(len(set(sizes)) > 1 for sizes in groups):
             raise ValueError("its lists differ in length")
         return self

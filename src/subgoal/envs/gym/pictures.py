@@ -72,7 +72,7 @@ def plans(scene: Scene, episodes: list[Episode], planned: list[Plan]) -> Figure:
 def draw_goals(
     scene: Scene, policy: Policy, episodes: list[Episode], history: list[Results], folder: Path
 ) -> list[Path]:
-    figures = {"paths.png": plans(scene, episodes, [policy.plan(each.start, each.goal) for each in episodes])}
+    figures = {"paths.png": plans(scene, episodes, [policy.plan(each.whole_start, each.goal) for each in episodes])}
     if history:
         figures["tree.png"] = trees(scene.backdrop, 1.0, list(map(scene.flattened, history)))
     return saved(figures, folder)

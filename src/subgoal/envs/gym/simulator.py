@@ -88,7 +88,8 @@ class GymSimulator:
         put(self._last, robots, raw)
         self._over[robots] = False
         self._age[robots] = 0
-        self.met.update(map(task_id, self.adapter.start_of(raw.observation, raw.achieved), raw.desired))
+        starts = self.adapter.start_of(raw.observation, raw.achieved)
+        self.met.update(map(task_id, starts, raw.desired, [None] * len(starts), self.adapter.sensed(raw.observation)))
         return self.adapter.encode(*raw[:3])
 
     @cached_property

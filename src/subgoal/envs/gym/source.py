@@ -4,6 +4,7 @@ import contextlib
 import importlib
 import importlib.util
 import io
+import re
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -46,6 +47,10 @@ def resolve(source: Source) -> MakeFunction:
         if _find(rest) is None and (expected or importlib.util.find_spec(registry)):
             imported(registry)
     if (spec := _find(rest)) is None:
+        if (kind := re.fullmatch(r"(.+)-(navigate|stitch|explore|play|noisy)(-v\d+)", rest)) and _find(
+            kind[1] + kind[3]
+        ):
+            raise InputError(f"{rest} is a data set of OGBench's; train {kind[1] + kind[3]} with its file as --data")
         versions = [known for known in gymnasium.registry if known.startswith(rest.rpartition("-v")[0] + "-v")]
         own = "those in 'subgoal train --help', a registered Gymnasium id, module:Id or module:function"
         raise InputError(f"unknown task {source!r}; choose from {', '.join(versions) or own}")

@@ -22,6 +22,7 @@ class Running:
     number: int
     start: np.ndarray
     goal: np.ndarray
+    observation: np.ndarray
     states: list[np.ndarray]
 
 
@@ -58,9 +59,9 @@ class Test:
         raw = self.simulator.pool.run(list(zip(self._copies[robots].tolist(), seeds, strict=True)))
         starts = self.simulator.adapter.start_of(raw.observation, raw.achieved)
         for row, robot in enumerate(robots.tolist()):
-            self._running[robot] = Running(
-                numbers[row], starts[row], raw.desired[row].copy(), [raw.achieved[row].copy()]
-            )
+            seen = self.simulator.adapter.sensed(raw.observation[row]).copy()
+            states = [raw.achieved[row].copy()]
+            self._running[robot] = Running(numbers[row], starts[row], raw.desired[row].copy(), seen, states)
         self._controller.reset(robots)
         self._active[robots] = True
         self._spot[robots] = np.nan
@@ -98,7 +99,9 @@ class Test:
         self._active[robot] = False
         running = self._running.pop(robot)
         outcome = "arrived" if self._arrived[robot] else "failed" if terminated else "timeout"
-        episode = Episode(running.start, running.goal, np.array(running.states), outcome)
+        episode = Episode(
+            running.start, running.goal, np.array(running.states), outcome, observation=running.observation
+        )
         if self.whole:
             episode = replace(episode, final_success=success, total_reward=float(self._returns[robot]))
         self._ended[running.number] = episode

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from subgoal.config.tasks import FIRST_TRAINING_SEED
-from subgoal.core.rows import join
+from subgoal.core.rows import join, take
 from subgoal.envs.gym.adapter import scaled
 from subgoal.envs.gym.copies import Copies, Raw, stack, steps_of
 
@@ -19,6 +19,24 @@ class Trial(NamedTuple):
     @property
     def steps(self) -> Raw:
         return join([steps_of(episode)[1] for episode in self.episodes])
+
+    @property
+    def changes(self) -> np.ndarray:
+        """Of the observation, in each step."""
+        return np.concatenate([np.diff(episode.observation, axis=0) for episode in self.episodes])
+
+    @property
+    def goal_columns(self) -> list[int] | None:
+        """Where the observation holds the achieved goal, if in just one place."""
+        steps = take(self.steps, slice(None, None, len(self.actions) // 200 + 1))
+        leeway = 1e-3 * np.ptp(steps.achieved, axis=0) + 1e-7 * abs(steps.achieved).max(0)
+        same = np.array(
+            [
+                (abs(steps.observation - own[:, None]) <= most).all(0)
+                for own, most in zip(steps.achieved.T, leeway, strict=True)
+            ]
+        )
+        return same.argmax(1).tolist() if (same.sum(1) == 1).all() else None
 
     def followed_by(self, other: "Trial") -> "Trial":
         return Trial(self.episodes + other.episodes, np.concatenate([self.actions, other.actions]))

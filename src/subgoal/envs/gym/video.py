@@ -1,7 +1,6 @@
 """Records an episode. It runs in a worker, because a renderer without a display can take its process down."""
 
 import contextlib
-import inspect
 import os
 import sys
 from pathlib import Path
@@ -10,6 +9,7 @@ from PIL import Image
 
 from subgoal.envs.gym.maker import Maker
 from subgoal.envs.gym.worker import Channel, Worker
+from subgoal.errors import InputError, SimulatorError
 from subgoal.policy.policy import Policy
 
 MOST_FRAMES = 120
@@ -26,14 +26,12 @@ def record(make: Maker, policy: Policy, seed: int, limit: int, path: Path) -> No
 def film(channel: Channel, make: Maker, policy: Policy, seed: int, limit: int, path: Path) -> None:
     """One episode, until the policy has arrived or the episode ends."""
     try:
-        inspect.signature(make.function).bind(render_mode="rgb_array")
-    except TypeError:
-        env = make()
-    else:
         env = make(render_mode="rgb_array")
+    except InputError:  # it may take no such argument, and render all the same
+        env = make()
     with env:
         if env.render_mode != "rgb_array":
-            raise ValueError("the environment was not made with render_mode='rgb_array'")
+            raise SimulatorError("the environment does not render; it must take render_mode='rgb_array'")
         observation = env.reset(seed=seed)[0]
         frames = []
         every = 1

@@ -1,67 +1,77 @@
 """The family of a run that has logs and no environment. It trains, plans and exports, and has no success rate."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from subgoal.config import Config
 from subgoal.core.rows import take
-from subgoal.core.values import Observation, Results, Transitions
+from subgoal.core.values import Observation, Results, Tasks, Transitions
 from subgoal.envs.episodes import Episode
 from subgoal.envs.family import EvalOptions, Report, Source
 from subgoal.envs.gym.deciding import measured
 from subgoal.envs.gym.environment import GymEnvironment
 from subgoal.envs.gym.family import GYM, reopened
-from subgoal.envs.gym.logged import Logged, held_out_of, learned_from, transitions
+from subgoal.envs.gym.logged import Logged, transitions
 from subgoal.envs.gym.maker import Maker
 from subgoal.envs.gym.measures import Measures
-from subgoal.envs.logs_alone.replay import Playback
+from subgoal.envs.logs_alone.stand_in import StandIn, action_space_of
 from subgoal.errors import InputError, SimulatorError
+from subgoal.experience.ground import ground_of
 from subgoal.logs.episodes import Logs, with_goal_columns
 from subgoal.logs.episodes import Source as LogSource
-from subgoal.planning.places.planner import PlacePlanner
+from subgoal.logs.vetting import options_in
 from subgoal.policy.policy import Policy
 
 MOST_ROUTES = 100
 MOST_ACTIONS = 10_000
-
-
-def _playback(logs: Callable[[], Logs], config: Config, low: ArrayLike, high: ArrayLike) -> Playback:
-    held = held_out_of(logs())
-    return Playback(logs(), held if held.any() else ~held, config.gym.tolerance or 0, low, high)
+EVERY = 20
+"""One in so many episodes is looked for in the others."""
 
 
 class LogsAlone(GymEnvironment):
     def __init__(self, config: Config, measures: Measures, logs: Callable[[], Logs]) -> None:
-        logs = cache(logs)
-        super().__init__(config, measures.model_copy(update={"identity": None}), None, logs=logs)
-        self.make = Maker(partial(_playback, logs, config, measures.action_low, measures.action_high))
+        super().__init__(config, measures.model_copy(update={"identity": None}), None, logs=cache(logs))
+        sides = np.array([[-1], [1]])
+        seen = measures.sense_centre + sides * measures.sense_scale
+        goals = measures.origin + sides * measures.extent / 4
+        bounds = measures.action_low, measures.action_high, measures.action_type
+        actions = action_space_of(*bounds, measures.choices, measures.first_choices)
+        self.make = Maker(partial(StandIn, seen, goals, actions, config.gym.tolerance or 0))
 
-    def logged_steps(self) -> Transitions:
-        return transitions(learned_from(self.logs(), held_out=True), self.adapter, self.config.offline.jumps)
+    @cached_property
+    def example(self) -> Tasks:
+        """The ends of the episode whose ends lie furthest apart."""
+        logs = self.logs()
+        starts, goals = logs.achieved[logs.spans[:, 0]].astype(float), logs.achieved[logs.last].astype(float)
+        furthest = self.world.space.distance(self.adapter.pose(starts), self.adapter.pose(goals)).argmax()
+        return Tasks(starts[furthest], goals[furthest])
 
     def held_out(self, policy: Policy) -> Results:
-        """Whether a travelled route joins each episode's ends, and how near the agent's actions are to the logged."""
-        logs = self.logs().only(held_out_of(self.logs()))
-        if not logs.steps:
+        """For some episodes: whether the others alone join their ends, and how near the agent's actions are."""
+        logs = self.logs()
+        held = np.arange(logs.episodes) % EVERY == EVERY - 1
+        held[-1] |= 1 < logs.episodes < EVERY
+        own = logs.only(held)
+        if not own.steps or own.steps == logs.steps:
             return {"episodes": 0, "routes_found": None, "action_error": None}
-        spans = logs.spans[:: -(-logs.episodes // MOST_ROUTES)]
-        routes = [policy.plan(logs.achieved[first], logs.achieved[end - 1]).status == "ok" for first, end in spans]
-        steps = transitions(logs, self.adapter, self.config.offline.jumps)
+        others, steps = (transitions(each, self.adapter, self.config.offline.jumps) for each in (logs.only(~held), own))
+        ground = ground_of(self.world, others, policy.placing)
+        spans = own.spans[:: -(-own.episodes // MOST_ROUTES)] - [0, 1]
+        starts, ends = (self.adapter.encode(own.observations[r], own.achieved[r], own.achieved[r]) for r in spans.T)
+        routes = list(map(partial(ground.joins, self.world.space), policy.place(starts), ends.pose))
         steps = take(steps, slice(None, None, -(-len(steps.later) // MOST_ACTIONS)))
-        error = np.sqrt(np.mean((self._actions(policy, steps) - self.adapter.actions(steps.action)) ** 2))
-        return {"episodes": len(routes), "routes_found": float(np.mean(routes)), "action_error": float(error)}
+        return {"episodes": len(routes), "routes_found": float(np.mean(routes)), **self._error(policy, steps)}
 
-    def _actions(self, policy: Policy, steps: Transitions) -> np.ndarray:
-        """Towards where each robot really went next."""
+    def _error(self, policy: Policy, steps: Transitions) -> Results:
+        """Of an agent that aims where each robot really went next."""
         seen = Observation(steps.pose, steps.senses, steps.waypoint)
-        aim = steps.waypoint
-        if isinstance(policy.planner, PlacePlanner):
-            aim = policy.planner.graph.placing.place(aim, steps.senses)
-        return policy.control(seen, aim, 0 * steps.action)
+        actions = policy.control(seen, policy.place(seen._replace(pose=steps.waypoint)), 0 * steps.action)
+        own, logged = (self.adapter.command(each) for each in (actions, self.adapter.actions(steps.action)))
+        errors = own != logged if self.world.choices else own - logged
+        return {"action_error": float(np.sqrt(np.mean(errors.astype(float) ** 2)))}
 
     def test(self, policy: Policy, test: EvalOptions) -> list[Episode]:
         raise InputError("this run has only logs, and no environment to be tested in")
@@ -69,8 +79,13 @@ class LogsAlone(GymEnvironment):
     def shown_episodes(self, policy: Policy) -> list[Episode]:
         """Logged ones, beside which the plans are drawn."""
         logs = self.logs()
-        paths = [logs.achieved[first:end] for first, end in logs.spans[-4:]]
-        return [Episode(path[0], path[-1], path, "logged_episode") for path in paths]
+        shown = [take(logs, slice(first, end)) for first, end in logs.spans[-4:]]
+        return [
+            Episode(
+                each.achieved[0], each.achieved[-1], each.achieved, "logged_episode", observation=each.observations[0]
+            )
+            for each in shown
+        ]
 
     def film(self, policy: Policy, path: Path) -> None:
         raise SimulatorError("logs hold no pictures")
@@ -82,10 +97,11 @@ def _from_logs(config: Config, source: Source, data: LogSource, report: Report) 
         raise InputError("with no environment, say which numbers of an observation are the goal: --goal-columns")
     if config.gym.tolerance is None:
         raise InputError("with no environment, say from what distance a goal is reached: --tolerance")
-    logged = Logged(data, held_out=True)
-    actions = logs.actions[~logs.last]
-    playback = partial(_playback, lambda: logs, config, actions.min(0), actions.max(0))
-    config, measures, _ = measured(config, playback, report, logged)
+    logged = Logged(data, alone=True)
+    taken = logs.actions[~logs.last]
+    actions = action_space_of(taken.min(0), taken.max(0), taken.dtype, *options_in(data))
+    seen, goals = (np.zeros((2, part.shape[1])) for part in logs[:2])
+    config, measures, _ = measured(config, partial(StandIn, seen, goals, actions, config.gym.tolerance), report, logged)
     used = logged.logs
     return LogsAlone(config, measures, lambda: used)
 
@@ -93,7 +109,7 @@ def _from_logs(config: Config, source: Source, data: LogSource, report: Report) 
 LOGS_ALONE = GYM._replace(
     from_logs=_from_logs,
     open=lambda config, records, source: LogsAlone(*reopened(config, records), records.logs),
-    settings=("gym", "data", "offline", "goal_columns", "planner.directed", "planner.place"),
+    settings=("gym", "data", "columns", "offline", "goal_columns", "planner.directed", "planner.place"),
     tests=(),
     inherit=None,
 )

@@ -1,39 +1,53 @@
-"""Plays logged episodes back, so that what needs an environment's spaces and observations has them."""
+"""Stands in for the environment that logs came from, so that what needs spaces and observations has them."""
 
 from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Box, Dict
+from gymnasium.spaces import Box, Dict, Discrete, MultiDiscrete
 from numpy.typing import ArrayLike
 
-from subgoal.logs.episodes import Logs
+STEPS = 100
+"""Of an episode."""
 
 
-class Playback(gymnasium.Env):
-    """An episode's goal is where it ended. Actions change nothing, so this is never a test."""
+def action_space_of(low: ArrayLike, high: ArrayLike, dtype: Any, sizes: list[int], firsts: list[int]) -> Any:
+    """With `sizes` the actions are discrete, and the bounds are not used."""
+    if len(sizes) == 1:
+        return Discrete(sizes[0], start=firsts[0])
+    if sizes:
+        return MultiDiscrete(sizes, start=firsts)
+    return Box(np.array(low, dtype), np.array(high, dtype), dtype=dtype)
 
-    def __init__(self, logs: Logs, shown: np.ndarray, tolerance: float, low: ArrayLike, high: ArrayLike) -> None:
-        """`shown` marks the episodes that it plays, and `low` and `high` bound the action."""
-        self.action_space = Box(np.array(low, np.float32), np.array(high, np.float32))
-        seen, goals = (Box(-np.inf, np.inf, part.shape[1:], np.float32) for part in logs[:2])
-        self.observation_space = Dict(observation=seen, achieved_goal=goals, desired_goal=goals)
-        self._logs, self._spans, self._tolerance = logs, logs.spans[shown], tolerance
+
+class StandIn(gymnasium.Env):
+    """It makes its episodes up and holds no logged row, so they may be handed on. Actions change nothing.
+
+    `observations` and `goals` each have two rows: the least and the greatest that it shows.
+    """
+
+    def __init__(self, observations: np.ndarray, goals: np.ndarray, action_space: Any, tolerance: float) -> None:
+        self.action_space = action_space
+        seen, goal = (Box(-np.inf, np.inf, box.shape[1:], np.float64) for box in (observations, goals))
+        self.observation_space = Dict(observation=seen, achieved_goal=goal, desired_goal=goal)
+        self._boxes = observations, goals
+        self._tolerance = tolerance
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        self._row, self._end = self._spans[(seed or 0) % len(self._spans)]
+        super().reset(seed=seed)
+        self._ends = [self.np_random.uniform(box[0], box[1], (2, box.shape[1])) for box in self._boxes]
+        self._age = 0
         return self._observation(), {}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        self._row = min(self._row + 1, self._end - 1)
+        self._age += 1
         seen = self._observation()
         reward = float(self.compute_reward(seen["achieved_goal"], seen["desired_goal"], {}))
-        return seen, reward, False, bool(self._row == self._end - 1), {}
+        return seen, reward, False, self._age >= STEPS, {}
 
     def compute_reward(self, achieved_goal: np.ndarray, desired_goal: np.ndarray, info: Any) -> np.ndarray:
         return (np.linalg.norm(achieved_goal - desired_goal, axis=-1) <= self._tolerance) - 1.0
 
     def _observation(self) -> dict[str, np.ndarray]:
-        logs, row = self._logs, self._row
-        goal = logs.achieved[self._end - 1]
-        return {"observation": logs.observations[row], "achieved_goal": logs.achieved[row], "desired_goal": goal}
+        observation, achieved = (start + (end - start) * self._age / STEPS for start, end in self._ends)
+        return {"observation": observation, "achieved_goal": achieved, "desired_goal": self._ends[1][1].copy()}

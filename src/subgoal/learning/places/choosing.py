@@ -47,27 +47,37 @@ def chosen(known: Placing, world: World, steps: Transitions, given: Sequence[int
     for number in wanted:
         if number not in numbers[weights > 0] and not weights.all():
             slot = np.where(weights > 0, 2, numbers != number).argmin()
-            fast = np.quantile(abs(steps.next_senses[:, number] - steps.senses[:, number]), 0.95) * world.pace
             numbers[slot], is_mode[slot] = number, number in modes
-            weights[slot] = MODE_STEPS / modes[number] if number in modes else 1 / fast if fast else 0
+            weights[slot] = MODE_STEPS / modes[number] if number in modes else _weight(world, steps, number)
     return Placing(numbers, weights, is_mode & (weights > 0))
 
 
+def _weight(world: World, steps: Transitions, number: int) -> float:
+    """A fast change is one step, however seldom it comes. A number that only differs between episodes spans a few."""
+    changes = abs(steps.next_senses[:, number].astype(np.float32) - steps.senses[:, number])
+    fast = np.quantile(changes, 0.95) or (np.quantile(changes[changes > 0], 0.95) if changes.any() else 0)
+    unit = fast * world.pace or np.ptp(steps.senses[:, number]) / HORIZON
+    return 1 / unit if unit else 0
+
+
 def _modes(steps: Transitions, changes: np.ndarray, candidates: np.ndarray) -> dict[int, float]:
-    """With the least gap between the values of each. A value must last, unlike a knock."""
+    """With the least gap between the values of each. A value must last, unlike a knock or one on the way to another."""
     modes = {}
     combined = np.zeros(len(changes), np.int64)
     for number in sorted(candidates.tolist(), key=lambda number: not changes[:, number].any()):
-        if len(np.unique(steps.next_senses[:: len(changes) // 1000 + 1, number])) > MOST_VALUES:
+        column = steps.next_senses[:, number]
+        held = column[~changes[:, number]]
+        if len(np.unique(held[:: len(held) // 1000 + 1])) > MOST_VALUES:
             continue
-        values, which, counts = np.unique(steps.next_senses[:, number], return_inverse=True, return_counts=True)
-        changed = changes[:, number].sum()
-        lasting = counts.sum() - counts.max() >= 2 * changed
+        values, counts = np.unique(held, return_counts=True)
+        changed = (changes[1:, number] & ~changes[:-1, number]).sum() + changes[0, number]
+        lasting = counts.sum() - counts.max(initial=0) >= changed
         if (
             1 < len(values) <= (MOST_VALUES if changed else MOST_VALUES // 2)
             and lasting
             and not _copies_the_pose(steps, number)
         ):
+            which = (values[1:] / 2 + values[:-1] / 2).searchsorted(column)
             together = np.unique(combined * MOST_VALUES + which, return_inverse=True)[1]
             if together.max() < MOST_MODES:
                 modes[number], combined = float(np.diff(values).min()), together

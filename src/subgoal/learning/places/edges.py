@@ -30,6 +30,8 @@ NEIGHBOURS, FURTHEST_GUESS = 10, 2.5
 """Of a node, to which a way is guessed; and within how many cells."""
 WELL_TRIED = 200
 """Visits to a node from which a guess bears the whole doubt. With few, that nobody went a way says little of it."""
+LAST_RESORT = 4000.0
+"""What such an edge costs more."""
 UNTRIED = 0.5
 """The odds of an edge that only distance speaks for."""
 
@@ -44,17 +46,15 @@ class Travels(Nodes):
         else:
             gate_of, gates = gates_of(self)
             places = np.concatenate([self.places, gates])
-            guesses = [self._guesses()] if guessing else []
+            guesses = [self._guesses() if guessing else self._last_resorts()]
             edges = join([self._travelled(places, gate_of), outcomes(self, places, gate_of), *guesses])
         if cost is not None:
             own = np.flatnonzero((edges.odds > 0) & (edges.tails < len(self.keys)))
             edges.costs[own] = HOP + cost(places[edges.tails[own]], places[edges.heads[own]])
         _, first = np.unique(edges.heads.astype(np.int64) * len(places) + edges.tails, return_index=True)
         edges = take(edges, first[np.isfinite(edges.costs[first])])
-        begins = np.append(
-            True, (self.steps.later[:-1] == 0) & (self.steps.pose[1:] != self.steps.next_pose[:-1]).any(1)
-        )
-        usual_start = np.median(self.steps.pose[begins, -SLOTS:], axis=0)
+        start = self.world.usual_start
+        usual_start = np.zeros(SLOTS, np.float32) if start is None else self.placing.slots(start)
         columns = (column.astype(np.int32 if column.dtype.kind == "i" else np.float32) for column in edges)
         return PlaceGraph(self.placing, self.cells, self.keys, places, self.visits, self.boxes, usual_start, *columns)
 
@@ -106,6 +106,15 @@ class Travels(Nodes):
         tried = 1 if self.placing.momentum else np.minimum(self.visits[guesses.tails] / WELL_TRIED, 1)
         doubt = self.settings.doubt * tried
         return guesses._replace(costs=guesses.costs + doubt, odds=0 * guesses.odds)
+
+    def _last_resorts(self) -> Edges:
+        """Every step between two nodes. One that is no edge otherwise may cross a wall, but may be the only way."""
+        rows = (self.tail != self.head) & ~self.events & ~self.steps.failed
+        tails, heads = np.divmod(
+            np.unique(self.tail[rows].astype(np.int64) * len(self.keys) + self.head[rows]), len(self.keys)
+        )
+        lengths = self.space.distance(self.places[tails], self.places[heads]).astype(float)
+        return Edges(tails, heads, LAST_RESORT + lengths, lengths, np.ones(len(lengths)))
 
     def _stalls(self, tails: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         """For each edge, the share of the time that robots got nowhere when they aimed that way from its tail."""

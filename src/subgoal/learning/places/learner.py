@@ -101,6 +101,8 @@ class PlaceLearner:
         own = None if self.cost_kind == "outcome" else cost
         travels = Travels(self.settings, self.world, placing, placed_again(steps, placing))
         graph = travels.graph(own, self.cost_kind == "distance", guessing=not self.logs_alone)
+        if self.world.usual_start is None:  # a stored run that did not measure it keeps its own estimate
+            graph = graph._replace(usual_start=state.graph.usual_start)
         state = replace(state, graph=graph, graphed=experience.added)
         metrics: Metrics = {"landmarks": len(graph.places)}
         if (

@@ -20,8 +20,8 @@ SAMPLE, LEAST_SAMPLE = 30_000, 80
 PROMISING = 0.15
 """The same share, up to which a plane is turned to fit better."""
 TURNS = np.outer(np.pi / ANGLES / np.array([1, 2, 2, 4, 4, 8, 16, 32]), [1, -1]).ravel()
-
-
+NARROWEST = 1e-4
+"""In steps. A narrower gap between two steps is only their rounding."""
 WELL_VISITED = 12
 """Passages through a node."""
 
@@ -83,7 +83,7 @@ def _narrowest(visits: Visits, normals: np.ndarray) -> Cuts:
     below = closed - (np.cumsum(counts) - counts)[owner]
     emptier = np.minimum(below, counts[owner] - below - spanning)
     width = np.diff(along, append=along[-1:])
-    at = np.flatnonzero((emptier > 0) & (width > 0))
+    at = np.flatnonzero((emptier > 0) & (width > NARROWEST))
     shares = (spanning[at] + 1 + 1e-3 / (1 + width[at])) / emptier[at]  # one more, so that a stray visit is no wall
     least = np.full(len(normals), np.inf)
     np.minimum.at(least, owner[at], shares)

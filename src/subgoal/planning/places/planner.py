@@ -12,10 +12,12 @@ from subgoal.core.plans import Mode, Plan
 from subgoal.core.space import Space
 from subgoal.core.world import World
 from subgoal.planning.places.graph import Atlas, PlaceGraph
-from subgoal.planning.places.placing import MODE_STEPS, SLOTS
+from subgoal.planning.places.placing import SLOTS
 from subgoal.planning.places.ways import ARRIVED, NO_WAY, PlaceNetwork, Router, Search, Trees, Way
 from subgoal.planning.tree import regrow
 
+NEAR_ENOUGH = 0.85
+"""The share of the tolerance within which a way may end."""
 NEAR = 6
 """Nodes that a robot on new ground tries, nearest first."""
 
@@ -94,38 +96,38 @@ class PlacePlanner:
         return self.waypoints(journey.goal[None], place[None], np.array([following]), last)[0], left
 
     def __call__(self, start: np.ndarray, goal: np.ndarray, missed: np.ndarray) -> Plan:
-        """From a pose, which is taken to be in the place that robots were in first, or from a whole place."""
+        """From a whole place, or from a pose in the mode in which episodes usually begin. The waypoints are places."""
         space, graph = self.world.space, self.graph
+        first = self.first_node(start) if len(graph.keys) else -1
+        start = np.append(start, graph.usual_start)[: space.size].astype(np.float32)
         journey = self.journey(goal)
         if journey.way is None:
             ends = np.stack([start, space.completed(goal, start)])
             return Plan("guess", ends, np.zeros(2, int), float(self.world.pace * space.distance(*ends)))
-        route = [self.first_node(start)]
+        if journey.way(first)[0] == NO_WAY:  # it is enough to come within the tolerance, as a robot would
+            journey = self.journey(goal, (), NEAR_ENOUGH * self.world.tolerance)
+        assert journey.way
+        route = [first]
         while (following := journey.way(route[-1])[0]) >= 0 and following not in route:
             route.append(following)
         if following == NO_WAY:
             return Plan.failed("no_route", space)
         edges = graph.edges(np.array(route))
         at_start, visited = self.atlas.goal_nodes(start[: len(goal)])
-        known = visited and route[0] in at_start and self.atlas.goal_nodes(goal)[1]
+        known = visited and first in at_start and self.atlas.goal_nodes(goal)[1]
         travelled = known and following == ARRIVED and (edges >= 0).all() and graph.was_travelled(edges).all()
-        inner = graph.places[route[1:-1], : len(start)]
-        waypoints = np.concatenate([[start], inner, [space.completed(goal, start)]])
-        lengths = space.distance(
-            np.pad(waypoints[:-1], ((0, 0), (0, space.size - len(start)))), waypoints[1:, : len(goal)]
-        )
+        waypoints = np.concatenate([[start], graph.places[route[1:-1]], [space.completed(goal, start)]])
+        lengths = space.distance(waypoints[:-1], waypoints[1:, : len(goal)])
         steps = np.where(edges >= 0, graph.steps[edges], lengths) if len(edges) else lengths
         depths = regrow(steps, np.full(len(waypoints), np.inf))
         return Plan("ok" if travelled else "guess", waypoints, depths, float(self.world.pace * steps.sum()))
 
     def first_node(self, start: np.ndarray) -> int:
+        """For a pose, of the nodes that have it in the usual mode, the one most like a usual start."""
         if len(start) == self.world.space.size:
             return self.atlas.near(start, 1)[0]
-        nodes = self.atlas.goal_nodes(start)[0]
-        unlike = (abs(self.graph.places[nodes, -SLOTS:] - self.graph.usual_start)).sum(1)
-        own = nodes[unlike.argmin()]
         usual = np.append(start, self.graph.usual_start).astype(np.float32)
-        in_another_mode = (abs(self.graph.places[own] - usual)[-SLOTS:][self.graph.placing.modes] > 1).any()
-        beside = self.atlas.near(usual, 1)[0]  # robots may have been here only with a key, and close by without
-        close = self.world.space.distance(usual, self.graph.places[beside]) < MODE_STEPS
-        return beside if in_another_mode and close else own
+        nodes = self.atlas.goal_nodes(start)[0]
+        unlike = abs(self.graph.places[nodes] - usual)[:, -SLOTS:]
+        fits = (unlike[:, self.graph.placing.modes] <= 1).all(1)
+        return nodes[fits][unlike[fits].sum(1).argmin()] if fits.any() else self.atlas.near(usual, 1)[0]
