@@ -18,6 +18,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import h5py
 import numpy as np
 import pyarrow.parquet
 import tyro
@@ -92,6 +93,11 @@ def readers(folder: Path) -> dict[Path, Callable[[Path], Any]]:
     archive, table = io.BytesIO(), io.BytesIO()
     np.savez_compressed(archive, observations=np.eye(2), actions=np.eye(2), terminals=[0, 1])
     pyarrow.parquet.write_table(pyarrow.table({"episode": [1, 1], "obs_0": [0.5, 0.7], "action_0": [1.0, None]}), table)
+    hdf5 = {"flat": io.BytesIO(), "demos": io.BytesIO()}
+    with h5py.File(hdf5["flat"], "w") as file:
+        file.update(observations=np.eye(2), actions=np.eye(2), terminals=[0, 0], timeouts=[0, 1])
+    with h5py.File(hdf5["demos"], "w") as file:
+        file.update({f"data/demo_0/{key}": np.eye(2) for key in ("actions", "obs/x", "next_obs/x")})
     bare = partial(subgoal.inspect_map, resolution=0.25)
     sound = {
         "map.txt": ("...\n.#.\n...\n", subgoal.inspect_map),
@@ -104,6 +110,9 @@ def readers(folder: Path) -> dict[Path, Callable[[Path], Any]]:
         "curves.csv": ("method,task,seed,env_steps,seconds,success_rate\nm,t,0,1000,2.5,0.5\n", read_curves),
         "sweep.toml": (SWEEP, read_sweep),
         "logs.csv": ("episode,obs_0,obs_1,action_0\n1,0.5,1,-1\n1,0.7,1,\n", read_logs),
+        "timed.csv": ('episode,time,obs,action_0,done\n1,2,"[1, 2]",-1,True\n1,1,[1 3],"0,5",NA\n', read_logs),
+        "d4rl.hdf5": (hdf5["flat"].getvalue(), read_logs),
+        "robomimic.hdf5": (hdf5["demos"].getvalue(), read_logs),
         "logs.npz": (archive.getvalue(), read_logs),
         "logs.parquet": (table.getvalue(), read_logs),
     }
@@ -132,8 +141,8 @@ def attempt(reader: Callable[[Path], Any], path: Path) -> str:
     return "read"
 
 
-def main(inputs: int = 2000, seed: int = 0) -> None:
-    """`inputs` is for each reader."""
+def main(inputs: int = 2000, seed: int = 0, only: str = "*") -> None:
+    """`inputs` is for each reader whose file matches `only`."""
 
     def too_slow(*_: object) -> None:
         raise TimeoutError
@@ -144,6 +153,8 @@ def main(inputs: int = 2000, seed: int = 0) -> None:
     rng, faults = random.Random(seed), 0
     with tempfile.TemporaryDirectory() as scratch:
         for path, reader in readers(Path(scratch)).items():
+            if not path.match(only):
+                continue
             sound, outcomes = path.read_bytes(), Counter[str]()
             reader(path)
             for _ in range(inputs):

@@ -53,6 +53,9 @@ NO_MOVERS = np.tile([1e6, 1e6, 0, 0, 0], (WATCHED, 1))
 
 
 class Pilot:
+    _ended: DriveStatus | None
+    """That it has arrived or is stuck, which holds until the goal changes."""
+
     def __init__(self, steering: Steering, agent: Callable[[np.ndarray], np.ndarray], graph: Graph) -> None:
         self.steering = steering
         self.agent = agent
@@ -132,8 +135,7 @@ class Pilot:
             self.memory.forget(self._watch.clock.now - STALE)
 
     def _begin(self) -> None:
-        self._ended: DriveStatus | None = None
-        """That it has arrived or is stuck, which holds until the goal changes."""
+        self._ended = None
         self._traction = Traction(self.steering.shape.outer)
         self._docked = False
         self._aligned = False
