@@ -92,6 +92,7 @@ def test_the_other_numbers_say_what_a_mark_means(cells, values, tmp_path):
         ('0,"1,234",1,\n0,7,1,\n', "line 2: obs_0 is '1,234', in which the comma could mark thousands or decimals"),
         ('0,1,1,\n0,2,1,"hit the door\n0,3,1,\n', "line 3: a quote opens and does not close"),
         ('0,1,1,\n0,2,1,"hit\n0,3,1,\n0,4,1,door"\n0,5,1,\n', "line 3: a quote opens and does not close"),
+        ("0,(1.5),1,\n0,2,1,\n", "line 2: obs_0 is .*, which is not a number"),
         ('0,1,1,\n0,2,1,"hit', "line 3: a quote opens and does not close"),
     ],
 )

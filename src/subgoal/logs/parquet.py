@@ -51,8 +51,10 @@ def _read(files: Sequence[Path], given: ColumnSettings) -> Source:
         roles = Roles.of(header, given)
         stored = dict(zip(header, schema.names, strict=True))
         sizes = [parquet.read_metadata(file) for file in files]
-        wanted = {stored[name] for name in roles.numbers}
-        check_size(sum(_numbers_in(size, wanted) for size in sizes))
+        with parquet.ParquetFile(files[0]) as file:
+            first = next(file.iter_batches(1, columns=[stored[name] for name in roles.numbers]), None)
+        width = sum(_numbers(arrow, name, first[stored[name]]).size for name in roles.numbers) if first else 0
+        check_size(width * sum(size.num_rows for size in sizes))
         table = arrow.concat_tables(
             parquet.read_table(file, columns=[stored[name] for name in roles.used]) for file in files
         )
@@ -74,13 +76,6 @@ def _read(files: Sequence[Path], given: ColumnSettings) -> Source:
     except arrow.ArrowException as error:
         raise InputError(f"it is damaged, or is no Parquet file ({error})") from None
     return from_columns(roles, columns, where, header)
-
-
-def _numbers_in(metadata: Any, names: set[str]) -> int:
-    """Without reading any. A column of lists has a path below its name."""
-    groups = map(metadata.row_group, range(metadata.num_row_groups))
-    chunks = (group.column(number) for group in groups for number in range(group.num_columns))
-    return sum(chunk.num_values for chunk in chunks if chunk.path_in_schema.partition(".list.")[0] in names)
 
 
 def _is_text(arrow: Any, column: Any) -> bool:

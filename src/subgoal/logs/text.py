@@ -104,8 +104,8 @@ def _numbers(name: str, decimal: str, texts: Sequence[str], lines: Sequence[int]
 def _cell(text: str, decimal: str) -> list[float]:
     if text.lower() in WORDS:
         return [WORDS[text.lower()]]
-    if text[0] + text[-1] in ("[]", "()"):
-        return [_cell(part, ".")[0] for part in re.findall(r"[^\s,\[\]()]+", text)]
+    if text[0] + text[-1] == "[]":
+        return [_cell(part, ".")[0] for part in re.findall(r"[^\s,\[\]]+", text)]
     if text[4:5] == text[7:8] == "-" and ":" in text:
         return [_seconds(text)]
     return [number_in(text, decimal)]
