@@ -97,7 +97,7 @@ def test_a_blocked_robot_tries_again_a_door_that_it_can_no_longer_see(runner):
 @pytest.mark.parametrize("seed", range(3))
 def test_no_agent_can_drive_it_into_anything_or_beyond_its_limits(runner, seed, monkeypatch):
     rng, commands, drive = np.random.default_rng(seed), [], runner.drive
-    monkeypatch.setattr(runner._pilot, "agent", lambda view: np.array([9, rng.normal(0, 0.5)]))
+    monkeypatch.setattr(runner._acting.pilot, "agent", lambda view: np.array([9, rng.normal(0, 0.5)]))
     monkeypatch.setattr(runner, "drive", lambda *given, **more: commands.append(drive(*given, **more)) or commands[-1])
     posts = np.tile(rng.uniform([2, 0], [4, 4], (8, 2)), 2) + np.array([0, 0, 0.1, 0.1])
     task = replace(with_boxes(*posts), start=np.array([1, 1, 0.2]), route=np.zeros((5, 2)), delay=0.1 * seed)

@@ -82,9 +82,9 @@ def test_a_map_that_grows_keeps_what_was_seen_and_one_of_another_place_does_not(
     rig.play([robot], [*scenes.HALL, rig.box(5.5, 2, 6.5, 4)], 0.5)
     robot.runner.set_map(np.pad(robot.grid, ((40, 0), (20, 0))), resolution=rig.CELL, origin=(-1, -2))
     assert detour(robot.runner) > 1.2
-    marks = len(robot.runner._pilot.memory.marks)
+    marks = len(robot.runner._acting.pilot.memory.marks)
     robot.runner.set_map(rig.grid_of(rig.room(12, 2)), resolution=rig.CELL)
-    assert len(robot.runner._pilot.memory.marks) == 0 < marks
+    assert len(robot.runner._acting.pilot.memory.marks) == 0 < marks
 
 
 def test_the_yaw_of_an_arrays_origin_can_be_ignored(new):

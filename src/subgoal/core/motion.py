@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subgoal.core.space import Space
-from subgoal.core.world import World
+from .space import Space
+from .world import World
 
 
 def thin_out(space: Space, poses: np.ndarray, spacing: ArrayLike) -> np.ndarray:

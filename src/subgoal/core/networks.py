@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from subgoal.core.space import AnyArray, namespace
+from .space import AnyArray, namespace
 
 
 class MLP(NamedTuple):

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subgoal.core.trees import flatten, map_leaves
-from subgoal.errors import InputError, RunError
+from ..errors import InputError, RunError
+from .trees import flatten, map_leaves
 
 State = dict[str, Any]
 """All that a user's class learns, as arrays by name. We checkpoint it."""

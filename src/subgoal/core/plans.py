@@ -5,8 +5,8 @@ from typing import Literal, Protocol
 
 import numpy as np
 
-from subgoal.core.space import Space
-from subgoal.core.values import Observation
+from .space import Space
+from .values import Observation
 
 Mode = Literal["full", "policy", "none"]
 
@@ -63,8 +63,8 @@ class Controller(Protocol):
 
     status: np.ndarray
 
-    def act(self, seen: Observation, active: np.ndarray, ticks: int = 1) -> np.ndarray:
-        """The environment's actions. `ticks` is how many steps' time the call stands for."""
+    def act(self, seen: Observation, active: np.ndarray) -> np.ndarray:
+        """The environment's actions."""
 
     def reset(self, robots: np.ndarray) -> None:
         """Forgets the plans of the robots with these numbers."""

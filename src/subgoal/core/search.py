@@ -1,4 +1,4 @@
-"""Nearest neighbours and cheapest routes, by SciPy. An exported runner has `commands.export.search` instead."""
+"""Nearest neighbours and cheapest routes, by SciPy. An export has `runtime.search` in its place."""
 
 import numpy as np
 from numpy.typing import ArrayLike

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subgoal.core.search import KDTree
-from subgoal.errors import InputError
+from ..errors import InputError
+from .search import KDTree
 
 AnyArray = Any
 """A NumPy or a JAX array. Code that takes one finds its functions through `namespace`."""

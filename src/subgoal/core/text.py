@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from subgoal.errors import InputError
+from ..errors import InputError
 
 LARGEST_FILE = 8 * 2**20
 

@@ -4,7 +4,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from subgoal.core.rows import put
+from .rows import put
 
 Metrics = dict[str, float]
 Results = dict[str, Any]

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subgoal.core.plans import Controller
-from subgoal.core.space import AnyArray, Space
-from subgoal.core.values import Observation, Step, Tasks
+from .plans import Controller
+from .space import AnyArray, Space
+from .values import Observation, Step, Tasks
 
 
 class CollisionQuery(Protocol):

@@ -1,13 +1,17 @@
 """The robots' bodies. A new one is a function here, its name in `BODIES`, and a line in `envs.registry`."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from subgoal.config.tasks import MazeSettings
-from subgoal.core.space import AnyArray, namespace
-from subgoal.maps.geometry import Links
+from ..core.space import AnyArray, namespace
+from .geometry import Links
+
+if TYPE_CHECKING:
+    from subgoal.config.tasks import MazeSettings
 
 
 class Body(NamedTuple):

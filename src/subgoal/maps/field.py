@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from subgoal.core.space import AnyArray, namespace
+from ..core.space import AnyArray, namespace
 
 
 class Field(NamedTuple):

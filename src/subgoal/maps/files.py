@@ -1,16 +1,21 @@
 """Reads a map of any format, with its keep-out mask."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from subgoal.config.tasks import OriginYaw
-from subgoal.core.text import read_text
-from subgoal.errors import InputError
-from subgoal.maps.occupancy import FREE, KEEPOUT, WALL, Map
-from subgoal.maps.ros import IMAGE_SUFFIXES, Description, describe, read_image, read_paint
-from subgoal.maps.text import read_walls
+from ..core.text import read_text
+from ..errors import InputError
+from .occupancy import FREE, KEEPOUT, WALL, Map
+from .ros import IMAGE_SUFFIXES, Description, describe, read_image, read_paint
+from .text import read_walls
+
+if TYPE_CHECKING:
+    from subgoal.config.tasks import OriginYaw
 
 
 def read_floor(path: Path, resolution: float | None, free_grey: bool, yaw: OriginYaw | None) -> Map:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from subgoal.core.space import AnyArray, namespace
+from ..core.space import AnyArray, namespace
 
 LONGEST_TRAVEL = 0.4
 """The furthest, in cells, that a link's centre may move in one call of `swept_clearance`."""

@@ -3,23 +3,27 @@
 Poses are measured from the map's corner; `Map.outward` puts them in the user's frame.
 """
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subgoal.config.tasks import MazeSettings
-from subgoal.core.space import AnyArray, Space, namespace, rows_of
-from subgoal.core.world import World
-from subgoal.maps.bodies import Body
-from subgoal.maps.field import Field
-from subgoal.maps.geometry import SKIN, cast, compass, swept_clearance
-from subgoal.maps.medial_axis import SIGHT, medial_axis
-from subgoal.maps.occupancy import FREE, GREY, KEEPOUT, UNKNOWN, WALL, Map
-from subgoal.maps.overlap import Overlap
+from ..core.space import AnyArray, Space, namespace, rows_of
+from ..core.world import World
+from .bodies import Body
+from .field import Field
+from .geometry import SKIN, cast, compass, swept_clearance
+from .medial_axis import SIGHT, medial_axis
+from .occupancy import FREE, GREY, KEEPOUT, UNKNOWN, WALL, Map
+from .overlap import Overlap
+
+if TYPE_CHECKING:
+    from subgoal.config.tasks import MazeSettings
 
 QUERY_PIECE = 0.2
 """The collision query cuts a motion into pieces that move at most this many cells and turn this many radians."""

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from subgoal.core.motion import thin_out
-from subgoal.core.space import Space
-from subgoal.maps.field import Field
+from ..core.motion import thin_out
+from ..core.space import Space
+from .field import Field
 
 SIGHT = 104.0
 """In steps, the longest straight motion between two such landmarks."""

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from subgoal.core.space import AnyArray
+from ..core.space import AnyArray
 
 FREE, WALL, UNKNOWN, GREY, KEEPOUT = range(5)
 """GREY is unknown space that the file's threshold would have made free."""

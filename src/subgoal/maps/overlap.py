@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from subgoal.core.space import Space
-from subgoal.maps.bodies import Body
-from subgoal.maps.occupancy import Map
+from ..core.space import Space
+from .bodies import Body
+from .occupancy import Map
 
 SAMPLES = 6
 """Poses that are looked at along a motion."""

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from subgoal.errors import InputError
-from subgoal.maps.occupancy import FREE, GREY, UNKNOWN, WALL, Map
+from ..errors import InputError
+from .occupancy import FREE, GREY, UNKNOWN, WALL, Map
 
 IMAGE_SUFFIXES = ".pgm", ".png", ".ppm", ".pbm", ".pnm", ".bmp", ".jpg", ".jpeg"
 MOST_PIXELS = 25_000_000

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from subgoal.core.text import read_lines
-from subgoal.errors import InputError
+from ..core.text import read_lines
+from ..errors import InputError
 
 LARGEST_SIDE = 1024
 TEXT_CELLS = ".", "#"

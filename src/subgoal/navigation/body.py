@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from subgoal.navigation.laser import Scan
-from subgoal.navigation.shape import Shape, length_of
-from subgoal.navigation.sight import beams_of
+from .laser import Scan
+from .shape import Shape, length_of
+from .sight import beams_of
 
 INSIDE = 0.005
 """In metres, how far within the outline a beam's mean reading must lie, beyond its standard errors."""

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from subgoal.errors import InputError
-from subgoal.maps.occupancy import Map, in_blocks
-from subgoal.navigation.shape import least_distances, length_of
+from ..errors import InputError
+from ..maps.occupancy import Map, in_blocks
+from .shape import least_distances, length_of
 
 GAPS = np.array([0, 0.02, 0.04, 0.07, 0.11, 0.16, 0.23, 0.32, 0.5])
 """In metres, the room beside the robot for which a price is learned. More than the last is no better."""

@@ -3,7 +3,7 @@
 import math
 import time
 
-from subgoal.errors import InputError
+from ..errors import InputError
 
 LONGEST_GAP = 1.0
 """Seconds. A longer one between calls is a pause, and no time that the robot has had for its sub-task."""
@@ -20,15 +20,14 @@ class Clock:
         self.repeats = 0
         """Calls since the stamp last changed."""
         self._paced = False
-        self._driven = 0.0
 
-    def advance(self, stamp: float | None) -> int:
-        """For a new call. Returns how many periods have ended since the last one."""
+    def advance(self, stamp: float | None) -> None:
+        """For a new call."""
         if stamp is not None and not math.isfinite(stamp):
             raise InputError(f"the stamp must be a finite number of seconds, not {stamp}")
         if stamp is not None and stamp == self._stamp:
             self.repeats += 1
-            return 0
+            return
         seconds = self.period
         if stamp is not None and self._stamp is not None and stamp > self._stamp:
             seconds = stamp - self._stamp
@@ -38,8 +37,6 @@ class Clock:
         self._changed_at = time.monotonic()
         self.repeats = 0
         self.now += seconds
-        periods, self._driven = divmod(self._driven + min(seconds, LONGEST_GAP) + 1e-6, self.period)
-        return int(periods)
 
     @property
     def present(self) -> float:

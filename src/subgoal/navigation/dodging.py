@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from subgoal.navigation.chart import Chart
-from subgoal.navigation.safety import HELD, Safety
-from subgoal.navigation.shape import least_distances, length_of
+from .chart import Chart
+from .safety import HELD, Safety
+from .shape import least_distances, length_of
 
 COURTESY = 0.12
 """In metres, the gap that the robot leaves a mover if it stops for it. To go on, it wants twice that."""

@@ -13,7 +13,7 @@ class Fleet:
         self.pilots = [pilot() for _ in range(robots)]
         self.status = np.full(robots, "moving", object)
 
-    def act(self, seen: Observation, active: np.ndarray, ticks: int = 1) -> np.ndarray:
+    def act(self, seen: Observation, active: np.ndarray) -> np.ndarray:
         """The senses and the goals are the environment's own."""
         return self.each(active, lambda robot, pilot: pilot.act(seen.senses[robot], seen.goal[robot]))
 

@@ -7,8 +7,8 @@ import copy
 
 import numpy as np
 
-from subgoal.navigation.chart import Chart, Window, squares_to
-from subgoal.navigation.shape import length_of
+from .chart import Chart, Window, squares_to
+from .shape import length_of
 
 MOVES = np.array([(0, 1), (1, 1), (1, 0), (1, -1), (1, 2), (2, 1), (2, -1), (1, -2)])
 """Rows and columns to half of a block's neighbours. The others lie opposite."""

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from subgoal.navigation.graph import Graph
-from subgoal.navigation.routes import NO_MARKS, Course, find_route, room_among
-from subgoal.navigation.shape import length_of, seen_from, thinned_points
-from subgoal.navigation.steering import Steering
+from .graph import Graph
+from .routes import NO_MARKS, Course, find_route, room_among
+from .shape import length_of, seen_from, thinned_points
+from .steering import Steering
 
 DEARER = 0.25
 """In metres at full speed, a rise in the route's cost that is worth a search, and what a new route must save."""

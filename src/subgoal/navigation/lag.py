@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from subgoal.navigation.shape import driven
+from .shape import driven
 
 DELAYS = np.linspace(0, 1, 21)
 """Those that it tells apart, in seconds."""

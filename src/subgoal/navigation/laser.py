@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subgoal.errors import InputError
-from subgoal.navigation.shape import wrapped
+from ..errors import InputError
+from .shape import wrapped
 
 ROUNDING = 1e-6
 """A reading at a limit may have lost this much as a 32-bit number."""
@@ -39,27 +39,25 @@ class View(NamedTuple):
 
     nearest: np.ndarray
     """How far it is known to be free. NaN where no beam says."""
-    open: np.ndarray
-    """No beam returned, so what lies beyond the laser's range is not known."""
     within: np.ndarray
-    """Something lies inside the robot's own disc, or too close to measure."""
+    """Something lies inside the robot, or too close to measure."""
 
     def after(self, travel: float, turn: float) -> "View":
         """What is still known once the robot has moved."""
-        nearest, _, within = (np.roll(column, -round(turn / (2 * np.pi) * len(column))) for column in self)
-        return View(nearest - travel, np.zeros_like(within), within)
+        nearest, within = (np.roll(column, -round(turn / (2 * np.pi) * len(column))) for column in self)
+        return View(nearest - travel, within)
 
 
-def read_scan(scan: Scan, sectors: int, radius: float) -> View:
+def read_scan(scan: Scan, sectors: int) -> View:
     """+inf is no return, and −inf too close to measure. NaN, and any other reading beyond the limits, say nothing."""
     ranges, sector = _by_sector(scan, sectors)
     measured = scan.measures(ranges)
-    inside = np.isneginf(ranges) | (measured & (ranges < radius))
-    telling = (measured & ~inside) | np.isposinf(ranges)
+    inside = np.isneginf(ranges)
+    telling = measured | np.isposinf(ranges)
     nearest = np.full(sectors, np.nan)
     np.fmin.at(nearest, sector[telling], ranges[telling])
     within = np.bincount(sector[inside], minlength=sectors) > 0
-    return View(np.minimum(nearest, scan.range_max), np.isposinf(nearest), within)
+    return View(np.minimum(nearest, scan.range_max), within)
 
 
 def _by_sector(scan: Scan, sectors: int) -> tuple[np.ndarray, np.ndarray]:

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from subgoal.navigation.chart import Chart
-from subgoal.navigation.movers import APART, Movers
-from subgoal.navigation.shape import least_distances, length_of, thinned_points
-from subgoal.navigation.sight import Sight
+from .chart import Chart
+from .movers import APART, Movers
+from .shape import least_distances, length_of, thinned_points
+from .sight import Sight
 
 EXPLAINED = 0.12
 """In metres. A hit so near to a wall of the map is that wall, seen from a pose that is a little off."""

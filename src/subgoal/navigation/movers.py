@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from subgoal.navigation.shape import least_distances, length_of, thinned_points
-from subgoal.navigation.sight import Sight
+from .shape import least_distances, length_of, thinned_points
+from .sight import Sight
 
 INTRUSION = 0.1
 """In metres, how far within free space a hit must lie."""

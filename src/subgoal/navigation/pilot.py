@@ -5,17 +5,17 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subgoal.core.space import numbers
-from subgoal.navigation.body import Body
-from subgoal.navigation.dodging import dodge
-from subgoal.navigation.graph import Graph
-from subgoal.navigation.guide import Guide
-from subgoal.navigation.lag import Lag
-from subgoal.navigation.laser import Scan, read_scan
-from subgoal.navigation.memory import Memory
-from subgoal.navigation.query import goal_of
-from subgoal.navigation.safety import HELD, Safety, braked
-from subgoal.navigation.shape import (
+from ..core.space import numbers
+from .body import Body
+from .dodging import dodge
+from .graph import Graph
+from .guide import Guide
+from .lag import Lag
+from .laser import Scan, read_scan
+from .memory import Memory
+from .query import goal_of
+from .safety import HELD, Safety, braked
+from .shape import (
     AIM,
     aligned,
     at_rest,
@@ -25,10 +25,10 @@ from subgoal.navigation.shape import (
     turn_through,
     wrapped,
 )
-from subgoal.navigation.sight import sight_of
-from subgoal.navigation.steering import WATCHED, Steering
-from subgoal.navigation.traction import Traction
-from subgoal.navigation.watch import DriveStatus, Watch
+from .sight import sight_of
+from .steering import WATCHED, Steering
+from .traction import Traction
+from .watch import DriveStatus, Watch
 
 SECTORS = 24
 """Of a scan, for telling whether it is usable."""
@@ -152,7 +152,7 @@ class Pilot:
     ) -> tuple[DriveStatus, np.ndarray]:
         chart, settings, clock = self.graph.chart, self.steering.settings, self._watch.clock
         stop = np.zeros(2)
-        read = read_scan(scan, SECTORS, 0)
+        read = read_scan(scan, SECTORS)
         view = self._watch.usable(read, pose)
         if self._ended:
             return self._ended, stop

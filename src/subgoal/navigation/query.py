@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subgoal.core.plans import Plan, PlanStatus
-from subgoal.core.space import numbers
-from subgoal.errors import InputError
-from subgoal.navigation.graph import Graph
-from subgoal.navigation.routes import NO_MARKS, Course, find_route
-from subgoal.navigation.shape import AIM, length_of
-from subgoal.navigation.steering import Steering
+from ..core.plans import Plan, PlanStatus
+from ..core.space import numbers
+from ..errors import InputError
+from .graph import Graph
+from .routes import NO_MARKS, Course, find_route
+from .shape import AIM, length_of
+from .steering import Steering
 
 
 def goal_of(values: ArrayLike, name: str = "goal") -> np.ndarray:

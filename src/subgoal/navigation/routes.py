@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from subgoal.core.space import AnyArray, namespace
-from subgoal.navigation.chart import BARRED
-from subgoal.navigation.graph import SHARES, Graph
-from subgoal.navigation.shape import least_distances, length_of
+from ..core.space import AnyArray, namespace
+from .chart import BARRED
+from .graph import SHARES, Graph
+from .shape import least_distances, length_of
 
 NO_MARKS = np.zeros((0, 2))
 SMOOTHING = 3

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from subgoal.navigation.memory import Memory
-from subgoal.navigation.shape import driven, least_distances, length_of, placed_at, seen_from
-from subgoal.navigation.steering import Steering
+from .memory import Memory
+from .shape import driven, least_distances, length_of, placed_at, seen_from
+from .steering import Steering
 
 HELD = 1.5
 """Intervals for which a command is taken to hold before the robot brakes."""

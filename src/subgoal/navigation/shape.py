@@ -1,12 +1,17 @@
 """The robot's outline, and its motion. x points forwards and y to the left, from the point that it turns about."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from subgoal.config.tasks import DriveSettings
-from subgoal.core.space import AnyArray, namespace
+from ..core.space import AnyArray, namespace
+
+if TYPE_CHECKING:
+    from subgoal.config.tasks import DriveSettings
 
 COVERING_DISCS = 11
 TURN_GAIN = 0.3
@@ -92,7 +97,7 @@ class Shape:
     """The radius that it sweeps when it turns on the spot."""
 
     @classmethod
-    def of(cls, settings: DriveSettings, radius: float) -> "Shape":
+    def of(cls, settings: DriveSettings, radius: float) -> Shape:
         given = np.array(settings.footprint or (), float).reshape(-1, 2)
         corners = given * [[1, 1], [-1, 1], [-1, -1], [1, -1]] / 2 if len(given) == 1 else given
         return cls(corners, float(length_of(corners).max()) if len(corners) else radius)

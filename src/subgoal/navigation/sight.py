@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from subgoal.navigation.laser import ROUNDING, Scan
-from subgoal.navigation.shape import length_of, placed_at, wrapped
+from .laser import ROUNDING, Scan
+from .shape import length_of, placed_at, wrapped
 
 WIDEST_HOLE = np.radians(20)
 """Between two beams that say something, the widest angle that they speak for."""

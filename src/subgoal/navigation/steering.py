@@ -1,18 +1,22 @@
 """The navigator's agent: what it sees, and what its outputs mean. For one robot, on NumPy and JAX alike."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from subgoal.config.tasks import DriveSettings
-from subgoal.core.networks import MLP
-from subgoal.core.space import AnyArray, namespace
-from subgoal.navigation.chart import GAPS
-from subgoal.navigation.routes import Course
-from subgoal.navigation.shape import Shape, length_of, placed_at, rotated, seen_from
+from ..core.networks import MLP
+from ..core.space import AnyArray, namespace
+from .chart import GAPS
+from .routes import Course
+from .shape import Shape, length_of, placed_at, rotated, seen_from
+
+if TYPE_CHECKING:
+    from subgoal.config.tasks import DriveSettings
 
 SHORTEST_TICK = 0.1
 """Seconds. A robot that is commanded more often takes a share of each of the agent's steps."""

@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from subgoal.navigation.shape import driven, length_of, wrapped
+from .shape import driven, length_of, wrapped
 
 WINDOW = 2.4
 """Seconds over which commands and poses are compared. It is well beyond the longest delay."""

@@ -1,14 +1,18 @@
 """Whether the laser gives grounds to move at all, and which of its readings are of the robot's own body."""
 
+from __future__ import annotations
+
 import math
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
-from subgoal.config.tasks import DriveSettings
-from subgoal.navigation.clock import Clock
-from subgoal.navigation.laser import View, sector_bearings
-from subgoal.navigation.shape import wrapped
+from .clock import Clock
+from .laser import View, sector_bearings
+from .shape import wrapped
+
+if TYPE_CHECKING:
+    from subgoal.config.tasks import DriveSettings
 
 DriveStatus = Literal[
     "moving", "arrived", "no_route", "stuck", "blocked", "no_scan", "start_in_wall", "goal_in_wall", "off_map"

@@ -1,16 +1,21 @@
 """Landmarks are shared by every context, but what their edges cost is not."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from subgoal.config.parts import LandmarkPlannerSettings
-from subgoal.core.plans import Cost, Plan, Planner
-from subgoal.core.world import World
-from subgoal.planning.roadmap import Roadmap
-from subgoal.planning.sources import landmark_source
+from ..core.plans import Cost, Plan, Planner
+from ..core.world import World
+from .roadmap import Roadmap
+from .sources import landmark_source
+
+if TYPE_CHECKING:
+    from subgoal.config.parts import LandmarkPlannerSettings
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,15 +1,19 @@
 """Cost models: what a sub-task will cost the agent, in steps."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from subgoal.config.parts import DistanceCostSettings, OutcomeCostSettings, OwnCostSettings, StepCostSettings
-from subgoal.core.networks import MLP, mlp
-from subgoal.core.plans import Cost
-from subgoal.core.space import AnyArray, Space, namespace
-from subgoal.core.world import World
+from ..core.networks import MLP, mlp
+from ..core.plans import Cost
+from ..core.space import AnyArray, Space, namespace
+from ..core.world import World
+
+if TYPE_CHECKING:
+    from subgoal.config.parts import DistanceCostSettings, OutcomeCostSettings, OwnCostSettings, StepCostSettings
 
 UNIT = 10.0
 """Networks take and give lengths in tens of steps."""

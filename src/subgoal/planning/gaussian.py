@@ -1,17 +1,22 @@
 """The paper's planner: a full tree of Gaussian midpoints."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from subgoal.config.parts import GaussianPlannerSettings
-from subgoal.core.networks import MLP, gaussian, mlp
-from subgoal.core.plans import Cost, Plan
-from subgoal.core.space import Space
-from subgoal.core.world import World
-from subgoal.planning.cost import pair_features
-from subgoal.planning.straight import checked_plan
-from subgoal.planning.tree import full_depths, grow
+from ..core.networks import MLP, gaussian, mlp
+from ..core.plans import Cost, Plan
+from ..core.space import Space
+from ..core.world import World
+from .cost import pair_features
+from .straight import checked_plan
+from .tree import full_depths, grow
+
+if TYPE_CHECKING:
+    from subgoal.config.parts import GaussianPlannerSettings
 
 OFFSET_UNIT = 0.25
 """An offset of 1 moves the midpoint by this share of its sub-task's length."""

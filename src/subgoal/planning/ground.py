@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from subgoal.core.plans import Plan
-from subgoal.core.search import search_from_any
-from subgoal.core.space import Space
-from subgoal.planning.tree import regrow
+from ..core.plans import Plan
+from ..core.search import search_from_any
+from ..core.space import Space
+from .tree import regrow
 
 CORRIDOR = 4.0
 """In steps, how far to the side of a leg the travelled way may run. A long leg allows a third of its length."""

@@ -4,19 +4,23 @@ The network maps a pose to an embedding in which distance `d` stands for cost, a
 π_p(m | a, b) ∝ exp(−(d(a, m)² + d(m, b)²) / temperature). Nothing here reads the roadmap's edges or their costs.
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from subgoal.config.parts import LandmarkPlannerSettings
-from subgoal.core.motion import fitting, thin_out
-from subgoal.core.networks import MLP, mlp
-from subgoal.core.plans import Cost, Plan
-from subgoal.core.space import AnyArray, Space, namespace
-from subgoal.core.world import World
-from subgoal.planning.roadmap import Roadmap, longest_leaf
+from ..core.motion import fitting, thin_out
+from ..core.networks import MLP, mlp
+from ..core.plans import Cost, Plan
+from ..core.space import AnyArray, Space, namespace
+from ..core.world import World
+from .roadmap import Roadmap, longest_leaf
+
+if TYPE_CHECKING:
+    from subgoal.config.parts import LandmarkPlannerSettings
 
 OUTPUT_SCALE = 10.0
 NONE_BARRED = np.zeros(0, int)

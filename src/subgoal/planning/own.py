@@ -4,21 +4,25 @@ A class is called with the `World` and its options. It keeps nothing that change
 state, a dict of NumPy arrays, which we checkpoint. Poses are in the world's coordinates, and lengths in its steps.
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subgoal.config.parts import OwnCostSettings, OwnPlannerSettings
-from subgoal.core.own import State, own_part
-from subgoal.core.plans import Cost, Plan
-from subgoal.core.values import Attempts, Experience, Tasks
-from subgoal.core.world import World
-from subgoal.errors import RunError
-from subgoal.planning.cost import wall_charge
-from subgoal.planning.straight import checked_plan
-from subgoal.planning.tree import regrow
+from ..core.own import State, own_part
+from ..core.plans import Cost, Plan
+from ..core.values import Attempts, Experience, Tasks
+from ..core.world import World
+from ..errors import RunError
+from .cost import wall_charge
+from .straight import checked_plan
+from .tree import regrow
+
+if TYPE_CHECKING:
+    from subgoal.config.parts import OwnCostSettings, OwnPlannerSettings
 
 
 class CostModel(Protocol):

@@ -1,19 +1,24 @@
 """Search checks the planner network's tree, and replaces the parts that are blocked or wasteful."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from subgoal.config.parts import LandmarkPlannerSettings
-from subgoal.core.plans import Cost, Plan
-from subgoal.core.search import KDTree, search_from
-from subgoal.core.world import World
-from subgoal.planning.landmark import NONE_BARRED, LandmarkPlanner, Proposal, surcharge
-from subgoal.planning.roadmap import Graph, Roadmap, longest_leaf
-from subgoal.planning.shorten import shortened
-from subgoal.planning.sources import LandmarkSource, landmark_source
-from subgoal.planning.tree import regrow
+from ..core.plans import Cost, Plan
+from ..core.search import KDTree, search_from
+from ..core.world import World
+from .landmark import NONE_BARRED, LandmarkPlanner, Proposal, surcharge
+from .roadmap import Graph, Roadmap, longest_leaf
+from .shorten import shortened
+from .sources import LandmarkSource, landmark_source
+from .tree import regrow
+
+if TYPE_CHECKING:
+    from subgoal.config.parts import LandmarkPlannerSettings
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,14 +1,18 @@
 """Landmarks joined by the learned cost. Search on them is the default planner's critic."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from subgoal.config.parts import LandmarkPlannerSettings
-from subgoal.core.motion import neighbour_pairs, thin_out
-from subgoal.core.plans import Cost
-from subgoal.core.space import Space
-from subgoal.core.world import World
+from ..core.motion import neighbour_pairs, thin_out
+from ..core.plans import Cost
+from ..core.space import Space
+from ..core.world import World
+
+if TYPE_CHECKING:
+    from subgoal.config.parts import LandmarkPlannerSettings
 
 LEAST_CLEARANCE = 0.4
 """Of a landmark, in steps."""
@@ -39,7 +43,7 @@ class Roadmap(NamedTuple):
     visits: np.ndarray  # landmark
 
     @classmethod
-    def empty(cls, space: Space) -> "Roadmap":
+    def empty(cls, space: Space) -> Roadmap:
         landmarks = np.zeros((0, space.size), np.float32)
         costs = np.zeros((0, 2), np.float32)
         return cls(
@@ -56,7 +60,7 @@ class Roadmap(NamedTuple):
 
     def extended(
         self, world: World, settings: LandmarkPlannerSettings, candidates: np.ndarray, most: int | None = None
-    ) -> "Roadmap":
+    ) -> Roadmap:
         """Adds the candidates that lie in no landmark's neighbourhood, the first ones first. Call `priced` next."""
         space = world.space
         known = len(self.landmarks)
@@ -75,7 +79,7 @@ class Roadmap(NamedTuple):
             witnessed=np.pad(self.witnessed, (0, int((clearance > 0).sum()))),
         )
 
-    def priced(self, cost: Cost) -> "Roadmap":
+    def priced(self, cost: Cost) -> Roadmap:
         costs = np.zeros(self.pairs.shape, np.float32)
         for first in range(0, len(costs), 4096):
             batch = slice(first, first + 4096)

@@ -1,18 +1,22 @@
 """Where landmarks come from, and what is known of the ways between them: from a map, or from experience."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from subgoal.config.parts import LandmarkPlannerSettings
-from subgoal.core.motion import way_out
-from subgoal.core.values import Experience
-from subgoal.core.world import World
-from subgoal.planning.landmark import surcharge
-from subgoal.planning.roadmap import Graph, Roadmap
-from subgoal.planning.traversal import Caution, traversed, visited
+from ..core.motion import way_out
+from ..core.values import Experience
+from ..core.world import World
+from .landmark import surcharge
+from .roadmap import Graph, Roadmap
+from .traversal import Caution, traversed, visited
+
+if TYPE_CHECKING:
+    from subgoal.config.parts import LandmarkPlannerSettings
 
 MOST_VISITED = 8192
 """The most landmarks without a map, where nothing else bounds the space of goals."""

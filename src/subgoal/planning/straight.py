@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from subgoal.core.plans import Cost, Plan
-from subgoal.core.world import World
+from ..core.plans import Cost, Plan
+from ..core.world import World
 
 
 @dataclass(frozen=True, eq=False)

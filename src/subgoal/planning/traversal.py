@@ -1,13 +1,17 @@
 """What stored trajectories say about a roadmap. Without a map they are the only evidence of walls."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from subgoal.config.parts import LandmarkPlannerSettings
-from subgoal.core.space import Space
-from subgoal.core.values import Experience
-from subgoal.planning.roadmap import Roadmap
+from ..core.space import Space
+from ..core.values import Experience
+from .roadmap import Roadmap
+
+if TYPE_CHECKING:
+    from subgoal.config.parts import LandmarkPlannerSettings
 
 HOPS = (1, 2, 4, 8, 16, 32)
 
@@ -46,7 +50,7 @@ class Caution(NamedTuple):
     doubt: np.ndarray  # pair, 1
 
     @classmethod
-    def of(cls, roadmap: Roadmap, space: Space, settings: LandmarkPlannerSettings) -> "Caution | None":
+    def of(cls, roadmap: Roadmap, space: Space, settings: LandmarkPlannerSettings) -> Caution | None:
         if not len(roadmap.pairs):
             return None
         index = space.index(roadmap.landmarks)

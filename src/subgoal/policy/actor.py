@@ -1,19 +1,23 @@
 """The agent as it acts, π(a | s, g). Needs only NumPy; `learning.agents` trains it."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subgoal.config.parts import AgentSettings
-from subgoal.core.networks import MLP, gaussian, mlp
-from subgoal.core.own import State, checked_actions, checked_tree, own_part
-from subgoal.core.plans import Control
-from subgoal.core.space import AnyArray, namespace
-from subgoal.core.values import Observation
-from subgoal.core.world import Adapter, World
+from ..core.networks import MLP, gaussian, mlp
+from ..core.own import State, checked_actions, checked_tree, own_part
+from ..core.plans import Control
+from ..core.space import AnyArray, namespace
+from ..core.values import Observation
+from ..core.world import Adapter, World
+
+if TYPE_CHECKING:
+    from subgoal.config.parts import AgentSettings
 
 GUMBEL_SPREAD = 1.28
 

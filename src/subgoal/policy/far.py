@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from subgoal.core.networks import MLP, mlp
-from subgoal.core.plans import Control
-from subgoal.core.space import Space
-from subgoal.core.values import Observation
+from ..core.networks import MLP, mlp
+from ..core.plans import Control
+from ..core.space import Space
+from ..core.values import Observation
 
 FAR_WIDTH = 192
 FAR_WAVE = 12.5

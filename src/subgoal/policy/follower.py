@@ -1,15 +1,19 @@
 """Following plans. Training, evaluation and a loaded policy all use this, and it imports no JAX."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from subgoal.config.parts import SubtaskSettings
-from subgoal.core.plans import Control, Planner
-from subgoal.core.values import Observation
-from subgoal.core.world import World
+from ..core.plans import Control, Planner
+from ..core.values import Observation
+from ..core.world import World
+
+if TYPE_CHECKING:
+    from subgoal.config.parts import SubtaskSettings
 
 Status = Literal["moving", "arrived", "no_route", "stuck"]
 MOST_MISSES = 12
@@ -27,7 +31,7 @@ class Route:
     patience: np.ndarray  # steps allowed for it
 
     @classmethod
-    def empty(cls, robots: int, size: int) -> "Route":
+    def empty(cls, robots: int, size: int) -> Route:
         ahead = [np.zeros((0, size), np.float32) for _ in range(robots)]
         return cls(np.zeros((robots, size), np.float32), ahead, np.zeros(robots, int), np.zeros(robots, int))
 
@@ -81,7 +85,7 @@ class Follower:
         self._least_cost = np.full(robots, np.inf)
         self._age = np.zeros(robots, int)
 
-    def act(self, seen: Observation, active: np.ndarray, ticks: int = 1) -> np.ndarray:
+    def act(self, seen: Observation, active: np.ndarray) -> np.ndarray:
         """The environment's actions. Unless the settings say to persist, a robot that is not moving gets zero."""
         self._note_arrivals(seen, active)
         acting = active & ((self.status == "moving") | self.settings.persist)
@@ -92,7 +96,7 @@ class Follower:
             elif self.route.clock[robot] >= self.route.patience[robot]:
                 self._missed[robot].append(np.stack([seen.pose[robot], self.route.waypoint[robot]]))
                 self._plan(robot, seen)
-        self.route.clock[self.status != "arrived"] += ticks
+        self.route.clock[self.status != "arrived"] += 1
         self._age += active
         slow = self.settings.persist & (2 * self.route.clock > self.route.patience)
         actions = self.control(seen, self.route.waypoint, jitter(self.world, self._age, slow))

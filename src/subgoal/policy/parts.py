@@ -1,32 +1,36 @@
 """Puts trained weights to work: the cost model, planner and actor that a config names. Imports no JAX."""
 
+from __future__ import annotations
+
 from functools import partial
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from subgoal.config import Config
-from subgoal.core.own import checked_state, own_part
-from subgoal.core.plans import Control, Cost, Mode, Planner
-from subgoal.core.trees import Tree
-from subgoal.core.world import Adapter, World
-from subgoal.planning.context import ContextPlanner, evened, pricing
-from subgoal.planning.cost import DistanceCost, ImpassableWalls, OutcomeCost, StepCost
-from subgoal.planning.gaussian import GaussianPlanner
-from subgoal.planning.landmark import LandmarkPlanner
-from subgoal.planning.memory import RememberedCost
-from subgoal.planning.own import OwnCost, OwnPlanner
-from subgoal.planning.places.placing import PlacedControl, world_of_places
-from subgoal.planning.places.planner import PlacePlanner, PlaceWeights
-from subgoal.planning.repair import RepairedPlanner, SearchingPlanner, searches
-from subgoal.planning.roadmap import Roadmap
-from subgoal.planning.segments import CutPlanner, SegmentedCost
-from subgoal.planning.straight import StraightPlanner
-from subgoal.policy.actor import AgentControl, actor_kind
-from subgoal.policy.far import FarControl, far_head
-from subgoal.policy.place_follower import PlaceFollower
-from subgoal.policy.policy import Policy
+from ..core.own import checked_state, own_part
+from ..core.plans import Control, Cost, Mode, Planner
+from ..core.trees import Tree
+from ..core.world import Adapter, World
+from ..planning.context import ContextPlanner, evened, pricing
+from ..planning.cost import DistanceCost, ImpassableWalls, OutcomeCost, StepCost
+from ..planning.gaussian import GaussianPlanner
+from ..planning.landmark import LandmarkPlanner
+from ..planning.memory import RememberedCost
+from ..planning.own import OwnCost, OwnPlanner
+from ..planning.places.placing import PlacedControl, world_of_places
+from ..planning.places.planner import PlacePlanner, PlaceWeights
+from ..planning.repair import RepairedPlanner, SearchingPlanner, searches
+from ..planning.roadmap import Roadmap
+from ..planning.segments import CutPlanner, SegmentedCost
+from ..planning.straight import StraightPlanner
+from .actor import AgentControl, actor_kind
+from .far import FarControl, far_head
+from .place_follower import PlaceFollower
+from .policy import Policy
+
+if TYPE_CHECKING:
+    from subgoal.config import Config
 
 PARTS: dict[str, Any] = {
     "outcome": OutcomeCost,

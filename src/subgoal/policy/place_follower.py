@@ -1,15 +1,21 @@
 """Follows a planner over places. It keeps no plan: it looks up where each robot is, and so needs no planning again."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from subgoal.config.parts import SubtaskSettings
-from subgoal.core.plans import Control
-from subgoal.core.rows import take
-from subgoal.core.values import Observation
-from subgoal.core.world import World
-from subgoal.planning.places.planner import NEAR_ENOUGH, Journey, PlacePlanner, leg_of
-from subgoal.planning.places.ways import NO_WAY
-from subgoal.policy.follower import MOST_MISSES, jitter
+from ..core.plans import Control
+from ..core.rows import take
+from ..core.values import Observation
+from ..core.world import World
+from ..planning.places.planner import NEAR_ENOUGH, Journey, PlacePlanner, leg_of
+from ..planning.places.ways import NO_WAY
+from .follower import MOST_MISSES, jitter
+
+if TYPE_CHECKING:
+    from subgoal.config.parts import SubtaskSettings
 
 HOLD = 4
 """Steps at full speed for which a robot keeps to a waypoint that it gets no nearer to."""
@@ -33,11 +39,11 @@ class PlaceFollower:
         self._time_outs = np.zeros(robots, int)  # on the way to this goal
         self._age = np.zeros(robots, int)
 
-    def act(self, seen: Observation, active: np.ndarray, ticks: int = 1) -> np.ndarray:
+    def act(self, seen: Observation, active: np.ndarray) -> np.ndarray:
         """It never stops acting."""
         robots = np.flatnonzero(active)
         if len(robots):
-            self._guide(robots, take(seen, robots), ticks)
+            self._guide(robots, take(seen, robots))
         self._age += active
         slow = 2 * self._stalled > self.settings.patience
         return self.control(seen, self._waypoint, jitter(self.world, self._age, slow))
@@ -47,9 +53,9 @@ class PlaceFollower:
         self._age[robots] = 0
         self._goals[robots] = np.nan
 
-    def _guide(self, robots: np.ndarray, seen: Observation, ticks: int) -> None:
+    def _guide(self, robots: np.ndarray, seen: Observation) -> None:
         space, tolerance, planner = self.world.space, self.world.tolerance, self.planner
-        self._stalled[robots] += ticks
+        self._stalled[robots] += 1
         for number in np.flatnonzero(~(space.distance(self._goals[robots], seen.goal) <= tolerance / 2)):
             self._set_out(robots[number], seen.goal[number].copy(), [])
             self._time_outs[robots[number]] = 0
@@ -58,7 +64,7 @@ class PlaceFollower:
         onward = map(planner.onward, journeys, places, planner.atlas.node(places).tolist())
         nodes, following, left = map(np.array, zip(*onward, strict=True))
         last = np.array([node in journey.ends for node, journey in zip(following.tolist(), journeys, strict=True)])
-        free = ~self._holds_on(robots, places, left, ticks)
+        free = ~self._holds_on(robots, places, left)
         turning = robots[free]
         self._waypoint[turning] = planner.waypoints(seen.goal, places, following, last)[free]
         self._left[turning] = left[free]
@@ -77,10 +83,10 @@ class PlaceFollower:
         outcomes = [distance <= tolerance, no_way, self._time_outs[robots] >= MOST_MISSES]
         self.status[robots] = np.select(outcomes, ["arrived", "no_route", "stuck"], "moving").tolist()
 
-    def _holds_on(self, robots: np.ndarray, places: np.ndarray, left: np.ndarray, ticks: int) -> np.ndarray:
+    def _holds_on(self, robots: np.ndarray, places: np.ndarray, left: np.ndarray) -> np.ndarray:
         """A leg may pass through a node whose own way is far dearer. To turn off there would lead round in a circle."""
         distance = self._space.distance(places, self._waypoint[robots])
-        self._idle[robots] = np.where(distance < self._nearest[robots], 0, self._idle[robots] + ticks)
+        self._idle[robots] = np.where(distance < self._nearest[robots], 0, self._idle[robots] + 1)
         self._nearest[robots] = np.minimum(distance, self._nearest[robots])
         dearer = (self._left[robots] > 0) & (self._left[robots] < left - self.planner.settings.reach)
         return dearer & (self._idle[robots] < HOLD * self.world.pace)

@@ -1,24 +1,28 @@
 """A trained policy: it plans, follows and plans again, with NumPy and no simulator."""
 
+from __future__ import annotations
+
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subgoal.config.parts import SubtaskSettings
-from subgoal.core.motion import fitting, nearest_free
-from subgoal.core.plans import Control, Controller, Cost, Plan, Planner
-from subgoal.core.values import Observation, Tasks
-from subgoal.core.world import Adapter, World
-from subgoal.errors import InputError
-from subgoal.planning.ground import Ground
-from subgoal.planning.places.placing import Placing
-from subgoal.policy.follower import Follower, Status
+from ..core.motion import fitting, nearest_free
+from ..core.plans import Control, Controller, Cost, Plan, Planner
+from ..core.values import Observation, Tasks
+from ..core.world import Adapter, World
+from ..errors import InputError
+from ..planning.ground import Ground
+from ..planning.places.placing import Placing
+from .follower import Follower, Status
+
+if TYPE_CHECKING:
+    from subgoal.config.parts import SubtaskSettings
 
 ERROR = 1.5
 """In tolerances, the most that a pose is taken to be off by."""
@@ -86,7 +90,6 @@ class Policy:
     def reset(self) -> None:
         """Forgets the plan. Call it before each episode."""
         self._robot = PolicyBatch(self, 1)
-        self.controller = self._robot.controller
 
     def act(self, observation: Seen, goal: ArrayLike | None = None) -> np.ndarray:
         """The environment's action for one of its observations. A flat one needs the goal beside it."""
@@ -112,11 +115,11 @@ class Policy:
             raise InputError("the observation is not finite")
         return raw
 
-    def act_on(self, raw: tuple[np.ndarray, np.ndarray, np.ndarray], ticks: int = 1) -> np.ndarray:
-        actions = self._robot.act_on(raw, ticks)
+    def act_on(self, raw: tuple[np.ndarray, np.ndarray, np.ndarray]) -> np.ndarray:
+        actions = self._robot.act_on(raw)
         return actions.item() if self.world.choices and actions.ndim == 1 else actions[0, ...]
 
-    def batch(self, robots: int) -> "PolicyBatch":
+    def batch(self, robots: int) -> PolicyBatch:
         """The policy for several environments at once."""
         if not isinstance(robots, int | np.integer) or robots < 1:
             raise InputError(f"a batch needs at least one robot, not {robots!r}")
@@ -194,16 +197,16 @@ class PolicyBatch:
             raise InputError(f"observations are a dict of arrays, each with a first axis of {count} robots")
         return self.act_on(policy.read_batch(observations))
 
-    def act_on(self, raw: tuple[np.ndarray, np.ndarray, np.ndarray], ticks: int = 1) -> np.ndarray:
+    def act_on(self, raw: tuple[np.ndarray, np.ndarray, np.ndarray]) -> np.ndarray:
         """A robot that may stop does so while its pose is deep in a wall: its plan says nothing of where it is."""
         policy = self._policy
         seen = policy.adapter.encode(*raw)
         if not policy.subtask.persist:
             self._find_lost(seen.pose)
-        actions = self.controller.act(seen, ~self._lost, ticks)
+        actions = self.controller.act(seen, ~self._lost)
         stays = policy.world.space.distance(seen.pose, self._spot) <= SPOT
         self._spot[~stays] = seen.pose[~stays]
-        self._on_the_spot = (self._on_the_spot + ticks) * (stays & (self.controller.status == "moving"))
+        self._on_the_spot = (self._on_the_spot + 1) * (stays & (self.controller.status == "moving"))
         return policy.adapter.command(np.where(self._lost[:, None], np.float32(0), actions))
 
     def _find_lost(self, poses: np.ndarray) -> None:

@@ -14,14 +14,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import subgoal
-from subgoal.commands.export import search as own_search
 from subgoal.commands.export import writing
-from subgoal.commands.export.bundle import bundle
+from subgoal.commands.export.package import copy_package
 from subgoal.core import search
-from subgoal.envs.ant.walls import ant_surroundings
-from subgoal.envs.drive.driver import drive_surroundings
-from subgoal.envs.gym.adapter import gym_surroundings
-from subgoal.envs.maze.adapter import maze_surroundings
+from subgoal.runtime import search as own_search
 
 HUMBLE = Path(__file__).parents[3] / ".venv/humble/bin/python"
 """Python 3.10 with NumPy 1 and onnxruntime. `make test` makes it if the machine has that Python."""
@@ -78,8 +74,8 @@ def test_the_model_takes_a_batch_of_raw_observations(trained, tmp_path):
     assert actions[0, 0] > 0 > actions[1, 0]
 
 
-def test_a_dirty_scan_drives_the_robot_to_its_goal_and_then_commands_zero(exported, office):
-    runner, rng = runpy.run_path(str(exported / "runner.py"))["Runner"](), np.random.default_rng(0)
+def test_a_dirty_scan_drives_the_robot_to_its_goal_and_then_commands_zero(navigator, office):
+    runner, rng = runpy.run_path(str(navigator / "runner.py"))["Runner"](), np.random.default_rng(0)
     env, goal = gymnasium.make("subgoal/MazeDrive-v0", **office), [5002, 305.5, 1.0]
     observed, done = env.reset(seed=0, options={"start": [5002, 301.5, 0], "goal": goal})[0]["observation"], False
     while runner.status == "moving" and not done:
@@ -108,11 +104,26 @@ def test_an_export_replaces_nothing(trained, exported):
         subgoal.export(trained, exported)
 
 
-@pytest.mark.parametrize("family", [maze_surroundings, drive_surroundings, gym_surroundings, ant_surroundings, None])
-def test_the_runner_lacks_no_name_and_suits_an_old_python(tmp_path, family):
-    (tmp_path / "runner.py").write_text(bundle(family))
-    check = "ruff check --isolated --no-cache --target-version py310 --select F821 --ignore-noqa runner.py"
+def test_an_export_is_a_copy_of_modules_that_suit_an_old_python(tmp_path):
+    adapters = [f"subgoal.envs.{name}" for name in ("maze.adapter", "drive.adapter", "gym.adapter", "ant.walls")]
+    copy_package(tmp_path, *(f"subgoal.runtime.{name}" for name in ("runner", "following", "navigating")), *adapters)
+    copied = tmp_path / "subgoal_runtime/policy/policy.py"
+    assert copied.read_bytes() == (Path(subgoal.__file__).parent / "policy/policy.py").read_bytes()
+    check = "ruff check --isolated --no-cache --target-version py310 --select F821 --ignore-noqa ."
     assert subprocess.run([sys.executable, "-m", *check.split()], cwd=tmp_path).returncode == 0
+
+
+def test_one_program_may_use_two_exports_and_only_the_navigator_drives(exported, navigator):
+    follower, driver = (runpy.run_path(str(folder / "runner.py"))["Runner"] for folder in (exported, navigator))
+    assert (
+        driver().plan([5002, 301.5], [5002, 305.5]).status
+        == follower().plan([5002, 301.5], [5002, 305.5]).status
+        == "ok"
+    )
+    with pytest.raises(ValueError, match="only the navigator drives"):
+        follower().drive([5002, 301.5, 0], [0, 0], [1] * 9, [5002, 305.5], angle_min=0, angle_increment=0.7)
+    with pytest.raises(ValueError, match="that came with it"):
+        follower(navigator)
 
 
 @given(st.integers(0, 10**6))
@@ -133,4 +144,4 @@ def test_an_environments_arguments_are_handed_on_only_if_asked(tmp_path):
     (run / "config.json").write_text(json.dumps(config))
     for asked in (False, True):
         subgoal.export(run, tmp_path / str(asked), env=toys.Field, with_arguments=asked)
-        assert any(b"hunter2" in path.read_bytes() for path in (tmp_path / str(asked)).iterdir()) == asked
+        assert any(b"hunter2" in path.read_bytes() for path in (tmp_path / str(asked)).rglob("*.*")) == asked

@@ -3,6 +3,7 @@
 import copy
 import json
 import runpy
+import shutil
 import tempfile
 from dataclasses import asdict, replace
 from importlib.metadata import version
@@ -12,10 +13,8 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from subgoal.commands.export.bundle import bundle
-from subgoal.commands.export.folder import AGREEMENT, EXPORT_FORMAT, PARTS_OF_AN_OBSERVATION
 from subgoal.commands.export.graph import trace
-from subgoal.commands.export.navigating import NAVIGATING
+from subgoal.commands.export.package import copy_package
 from subgoal.commands.wording import without_values
 from subgoal.config.tasks import ColumnSettings
 from subgoal.core.space import AnyArray, namespace
@@ -29,6 +28,7 @@ from subgoal.planning.places.planner import PlacePlanner
 from subgoal.policy.parts import Weights
 from subgoal.policy.policy import Policy
 from subgoal.runs.run import Run
+from subgoal.runtime.runner import AGREEMENT, EXPORT_FORMAT, FOLLOWING, NAVIGATING, PARTS_OF_AN_OBSERVATION
 
 EPISODES = 4
 LONGEST_EPISODE = 1000
@@ -43,13 +43,13 @@ def write(run: Run, out: Path, with_arguments: bool) -> Results:
     steps = record(exported.env, policy)
     manifest = _manifest(environment, exported, with_arguments)
     if isinstance(weights := run.weights(), PilotWeights):
-        manifest["surroundings"] = NAVIGATING
+        manifest["acting"] = NAVIGATING
         model = trace(weights.agent, {"view": len(weights.net.weights[0])}, "outputs")
-        runner = bundle(None)
+        modules = []
         arrays = {"prices": weights.prices}
     else:
         model = _model(policy, steps, exported.pose_apart)
-        runner = bundle(exported.surroundings)
+        modules = [exported.surroundings.__module__]
         arrays = _arrays(environment, weights) | flatten(ground=policy.find_ground())
     arrays |= {"map.cells": environment.maze.map.cells} if environment.maze else {}
     try:
@@ -61,10 +61,12 @@ def write(run: Run, out: Path, with_arguments: bool) -> Results:
         (draft := Path(scratch.name, "export")).mkdir()
         (draft / "manifest.json").write_text(json.dumps(manifest, indent=2) + "\n", "utf-8")
         (draft / "policy.onnx").write_bytes(model)
-        (draft / "runner.py").write_text(runner, "utf-8")
+        copy_package(draft, "subgoal.runtime.runner", f"subgoal.runtime.{manifest['acting']}", *modules)
         np.savez_compressed(draft / "planner.npz", allow_pickle=False, **arrays)
         np.savez_compressed(draft / "episodes.npz", allow_pickle=False, **steps)
         difference = runpy.run_path(str(draft / "runner.py"))["Runner"](draft).replay()
+        for compiled in list(draft.rglob("__pycache__")):  # they hold this machine's paths
+            shutil.rmtree(compiled)
         if not difference <= AGREEMENT:
             raise RunError(f"the exported actions differ from the policy's by {difference:.2g}, so nothing was written")
         out.mkdir(exist_ok=True)
@@ -132,7 +134,8 @@ def _manifest(environment: Environment, exported: Exported, with_arguments: bool
         "format": EXPORT_FORMAT,
         "subgoal": version("subgoal"),
         "task": config.task,
-        "surroundings": exported.surroundings.__name__,
+        "acting": FOLLOWING,
+        "surroundings": f"{exported.surroundings.__module__.removeprefix('subgoal.')}:{exported.surroundings.__name__}",
         "period": getattr(exported.env.unwrapped, "dt", None),
         "frame": None,
         "measures": None,

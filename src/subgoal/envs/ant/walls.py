@@ -1,13 +1,18 @@
 """The collision query of `ant-maze`."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from subgoal.envs.gym.adapter import GymAdapter
-from subgoal.envs.gym.measures import Measures
-from subgoal.envs.surroundings import Arrays, Manifest, Surroundings, stored_maze
-from subgoal.maps.maze import Maze, strew
+from ...maps.maze import Maze, strew
+from ..gym.adapter import GymAdapter
+from ..surroundings import Arrays, Manifest, Surroundings, stored_maze
+
+if TYPE_CHECKING:
+    from subgoal.envs.gym.measures import Measures
 
 CELL = 4.0
 BODY_RADIUS = 0.5

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subgoal.core.plans import Controller
-from subgoal.core.space import AnyArray, rows_of
-from subgoal.core.values import Observation, Tasks
-from subgoal.envs.drive.controller import DriveController
-from subgoal.envs.drive.robot import Drive
-from subgoal.errors import InputError
-from subgoal.policy.follower import Follower
+from ...core.plans import Controller
+from ...core.space import AnyArray, rows_of
+from ...core.values import Observation, Tasks
+from ...errors import InputError
+from ...policy.follower import Follower
+from ..surroundings import Arrays, Manifest, Surroundings, stored_maze
+from .controller import DriveController
+from .robot import Drive
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,3 +69,8 @@ class PilotAdapter(DriveAdapter):
 
     def encode(self, observation: AnyArray, achieved: AnyArray, desired: AnyArray) -> Observation:
         return Observation(self.pose(observation[..., :2]), observation, desired)
+
+
+def drive_surroundings(manifest: Manifest, arrays: Arrays) -> Surroundings:
+    drive = Drive(stored_maze(manifest, arrays), manifest.config.drive)
+    return Surroundings(drive.world, DriveAdapter(drive))

@@ -1,13 +1,19 @@
 """Two fixed rules about copilot's agent: how a journey ends, and how fast the robot may close on what it sees."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from subgoal.config.tasks import DriveSettings
-from subgoal.core.values import Observation
-from subgoal.envs.drive.robot import Drive
-from subgoal.navigation.laser import sector_bearings
-from subgoal.navigation.shape import aligned, at_rest, turn_through, wrapped
-from subgoal.policy.follower import Follower
+from ...core.values import Observation
+from ...navigation.laser import sector_bearings
+from ...navigation.shape import aligned, at_rest, turn_through, wrapped
+from ...policy.follower import Follower
+from .robot import Drive
+
+if TYPE_CHECKING:
+    from subgoal.config.tasks import DriveSettings
 
 CLOSING = 0.4
 """The most that a step takes of the gap to an obstacle."""
@@ -24,7 +30,7 @@ class DriveController:
         self.status = follower.status.copy()
         self._docked, self._aligned = np.zeros((2, len(self.status)), bool)
 
-    def act(self, seen: Observation, active: np.ndarray, ticks: int = 1) -> np.ndarray:
+    def act(self, seen: Observation, active: np.ndarray) -> np.ndarray:
         """Speeds and turn rates. A stage is left at a wider bound than it was entered, so jitter restarts nothing."""
         settings = self.drive.settings
         place = seen.goal[:, :2]
@@ -32,7 +38,7 @@ class DriveController:
         late = 2 * route.clock > route.patience  # it shies from a goal beside a wall, and may as well stop
         self._docked = (self._docked | late) & (np.linalg.norm(place - seen.pose, axis=1) <= 0.9 * settings.tolerance)
         pose = np.where(self._docked[:, None], place, seen.pose)
-        command = self.follower.act(Observation(pose, seen.senses, place), active, ticks)
+        command = self.follower.act(Observation(pose, seen.senses, place), active)
         command[:, 0] = command[:, 0].clip(*safe_speeds(settings, self.drive.gaps(seen.senses), settings.period))
         self._docked = self.follower.status == "arrived"
         error = wrapped(seen.goal[:, 2:] - seen.senses[:, :1]).sum(1)

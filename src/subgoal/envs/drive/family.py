@@ -11,8 +11,7 @@ from subgoal.config.changes import Changes
 from subgoal.config.tasks import DRIVE_RADIUS, Disturbances, DriveSettings
 from subgoal.core.values import Results, Tasks
 from subgoal.core.world import Simulator
-from subgoal.envs.drive.adapter import DriveAdapter, PilotAdapter
-from subgoal.envs.drive.driver import drive_surroundings
+from subgoal.envs.drive.adapter import DriveAdapter, PilotAdapter, drive_surroundings
 from subgoal.envs.drive.goal_env import DriveEnv
 from subgoal.envs.drive.robot import Drive
 from subgoal.envs.episodes import Episode

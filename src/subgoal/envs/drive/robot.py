@@ -4,18 +4,23 @@ A state is x, y, heading, speed and turn rate. Plans are made of positions alone
 and what that takes is for the cost model to learn.
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from subgoal.config.tasks import DriveSettings
-from subgoal.core.space import AnyArray, namespace
-from subgoal.core.world import World
-from subgoal.maps.bodies import point
-from subgoal.maps.geometry import cast, is_wall
-from subgoal.maps.maze import Maze
-from subgoal.navigation.shape import AIM, STILL, Shape, placed_at, wrapped
+from ...core.space import AnyArray, namespace
+from ...core.world import World
+from ...maps.bodies import point
+from ...maps.geometry import cast, is_wall
+from ...maps.maze import Maze
+from ...navigation.shape import AIM, STILL, Shape, placed_at, wrapped
+
+if TYPE_CHECKING:
+    from subgoal.config.tasks import DriveSettings
 
 RAYS = 72
 """Of the simulated laser, at least."""

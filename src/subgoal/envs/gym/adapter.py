@@ -1,17 +1,22 @@
 """Translates an environment's values by what was measured of it. A policy needs this and no simulator."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subgoal.core.plans import Controller
-from subgoal.core.space import Space, numbers, rows_of
-from subgoal.core.values import Observation, Tasks
-from subgoal.core.world import CollisionQuery, NoMap, World
-from subgoal.envs.gym.measures import Measures
-from subgoal.envs.surroundings import Arrays, Manifest, Surroundings
+from ...core.plans import Controller
+from ...core.space import Space, numbers, rows_of
+from ...core.values import Observation, Tasks
+from ...core.world import CollisionQuery, NoMap, World
+from ..surroundings import Arrays, Manifest, Surroundings
+
+if TYPE_CHECKING:
+    from subgoal.envs.gym.measures import Measures
 
 WIDEST_SENSE = 5.0
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subgoal.core.plans import Controller
-from subgoal.core.space import AnyArray
-from subgoal.core.values import Observation, Tasks
-from subgoal.envs.surroundings import Arrays, Manifest, Surroundings, stored_maze
-from subgoal.errors import InputError
-from subgoal.maps.maze import Maze
+from ...core.plans import Controller
+from ...core.space import AnyArray
+from ...core.values import Observation, Tasks
+from ...errors import InputError
+from ...maps.maze import Maze
+from ..surroundings import Arrays, Manifest, Surroundings, stored_maze
 
 
 def centred(ranges: AnyArray) -> AnyArray:

@@ -37,10 +37,10 @@ class Steering:
         self._clock = np.zeros(self.robots, int)
         self._waypoint = np.zeros((self.robots, self.world.space.size), np.float32)
 
-    def act(self, seen: Observation, active: np.ndarray, ticks: int = 1) -> np.ndarray:
+    def act(self, seen: Observation, active: np.ndarray) -> np.ndarray:
         if (due := active & (self._clock % self.every == 0)).any():
             self._waypoint[due] = self.choose(take(seen, due))
-        self._clock += ticks
+        self._clock += 1
         arrived = self.world.space.distance(seen.pose, seen.goal) <= self.world.tolerance
         self.status[:] = np.where(arrived, "arrived", "moving")
         action = self.control(seen, self._waypoint, np.zeros((self.robots, self.world.actions), np.float32))

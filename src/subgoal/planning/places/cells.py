@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from subgoal.planning.places.placing import SLOTS
+from .placing import SLOTS
 
 PRIMES = np.random.default_rng(0).integers(1, 2**55, 80)
 """They make a key of a cell's coordinates."""

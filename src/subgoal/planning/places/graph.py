@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from subgoal.core.search import KDTree
-from subgoal.core.space import Space
-from subgoal.planning.places.cells import Cells, look_up
-from subgoal.planning.places.placing import SLOTS, Placing
-from subgoal.planning.roadmap import Graph
+from ...core.search import KDTree
+from ...core.space import Space
+from ..roadmap import Graph
+from .cells import Cells, look_up
+from .placing import SLOTS, Placing
 
 
 class Edges(NamedTuple):

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from subgoal.core.plans import Control
-from subgoal.core.space import AnyArray, namespace
-from subgoal.core.values import Observation
-from subgoal.core.world import World
+from ...core.plans import Control
+from ...core.space import AnyArray, namespace
+from ...core.values import Observation
+from ...core.world import World
 
 SLOTS = 6
 """The most numbers that a place adds to a pose. They follow it, in steps, and are 0 where unused."""

@@ -1,20 +1,24 @@
 """Plans over places, and finds a robot's next waypoint from wherever it is."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from subgoal.config.parts import LandmarkPlannerSettings
-from subgoal.core.plans import Mode, Plan
-from subgoal.core.space import Space
-from subgoal.core.world import World
-from subgoal.planning.places.graph import Atlas, PlaceGraph
-from subgoal.planning.places.placing import SLOTS
-from subgoal.planning.places.ways import ARRIVED, NO_WAY, PlaceNetwork, Router, Search, Trees, Way
-from subgoal.planning.tree import regrow
+from ...core.plans import Mode, Plan
+from ...core.space import Space
+from ...core.world import World
+from ..tree import regrow
+from .graph import Atlas, PlaceGraph
+from .placing import SLOTS
+from .ways import ARRIVED, NO_WAY, PlaceNetwork, Router, Search, Trees, Way
+
+if TYPE_CHECKING:
+    from subgoal.config.parts import LandmarkPlannerSettings
 
 NEAR_ENOUGH = 0.85
 """The share of the tolerance within which a way may end."""
@@ -27,7 +31,7 @@ class PlaceWeights(NamedTuple):
     graph: PlaceGraph
 
     @classmethod
-    def init(cls, settings: LandmarkPlannerSettings, space: Space, rng: np.random.Generator) -> "PlaceWeights":
+    def init(cls, settings: LandmarkPlannerSettings, space: Space, rng: np.random.Generator) -> PlaceWeights:
         return cls(PlaceNetwork.init(settings, space, rng), PlaceGraph.empty(space))
 
 

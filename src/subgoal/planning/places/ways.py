@@ -1,19 +1,23 @@
 """The way from every node to a goal: by search over the graph, or by the planner network alone."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
-from subgoal.config.parts import LandmarkPlannerSettings
-from subgoal.core.networks import MLP, mlp
-from subgoal.core.search import search_from_any
-from subgoal.core.space import AnyArray, Space, namespace
-from subgoal.planning.landmark import split_cost
-from subgoal.planning.places.graph import PlaceGraph
-from subgoal.planning.places.placing import SLOTS, Placing
+from ...core.networks import MLP, mlp
+from ...core.search import search_from_any
+from ...core.space import AnyArray, Space, namespace
+from ..landmark import split_cost
+from .graph import PlaceGraph
+from .placing import SLOTS, Placing
+
+if TYPE_CHECKING:
+    from subgoal.config.parts import LandmarkPlannerSettings
 
 ARRIVED, NO_WAY = -1, -2
 LOTTERY_PASSES = 12
@@ -83,7 +87,7 @@ class PlaceNetwork(NamedTuple):
     net: MLP
 
     @classmethod
-    def init(cls, settings: LandmarkPlannerSettings, space: Space, rng: np.random.Generator) -> "PlaceNetwork":
+    def init(cls, settings: LandmarkPlannerSettings, space: Space, rng: np.random.Generator) -> PlaceNetwork:
         directions = rng.standard_normal((space.size, WAVES))
         directions /= np.linalg.norm(directions[:-SLOTS], axis=0)
         directions[-SLOTS:] *= 0.5

@@ -1,4 +1,4 @@
-"""Both exported runners with a real laser's faults. They drive in the office."""
+"""The exported navigator with a real laser's faults. It drives in the office."""
 
 import runpy
 
@@ -11,9 +11,9 @@ ANGLES = np.radians(np.arange(-180, 180))
 CLEAR = np.full(360, 1.0)
 
 
-@pytest.fixture(params=["exported", "navigator"])
-def runner(request):
-    return runpy.run_path(str(request.getfixturevalue(request.param) / "runner.py"))["Runner"]()
+@pytest.fixture
+def runner(navigator):
+    return runpy.run_path(str(navigator / "runner.py"))["Runner"]()
 
 
 @pytest.fixture(scope="module")
@@ -83,7 +83,7 @@ def test_a_scan_with_no_return_is_usable_and_one_that_is_handed_on_again_grows_s
 
 @pytest.mark.parametrize("reading", [0.10, -np.inf])
 def test_something_very_close_ahead_stops_it(runner, reading):
-    assert max(command(runner)[0] for _ in range(5)) > (0.03 if hasattr(runner, "set_map") else 0.1)  # starts gently
+    assert max(command(runner)[0] for _ in range(5)) > 0.03  # it starts gently
     assert (command(runner, np.where(ANGLES == 0, reading, 1)), runner.status) == ((0, 0), "blocked")
 
 
