@@ -1,12 +1,11 @@
-"""What demonstrations are worth on Keys. `worlds` is the folder of benchmarks/places.py.
+"""What demonstrations are worth on Keys.
 
 The demonstrator is a policy of ours that learned online, with noise added to its actions.
 """
 
-import importlib
-import sys
 from pathlib import Path
 
+import detours
 import gymnasium
 import numpy as np
 import tyro
@@ -41,9 +40,7 @@ def steps_to_95(out: Path, seed: int, **settings: object) -> float:
     return min((row["env_steps"] for row in rounds if row.get("success_rate", 0) >= 0.95), default=np.inf)
 
 
-def main(worlds: Path, seeds: tuple[int, ...] = (0, 1, 2), out: Path = Path("runs/demonstrations")) -> None:
-    sys.path.insert(0, str(worlds))
-    score = importlib.import_module("detours").score
+def main(seeds: tuple[int, ...] = (0, 1, 2), out: Path = Path("runs/demonstrations")) -> None:
     print("Steps to 95% with none:", [steps_to_95(out / f"none-{seed}", seed) for seed in seeds], flush=True)
     teacher = subgoal.load(out / f"none-{seeds[0]}")
     ten = [steps_to_95(out / f"ten-{seed}", seed, data=demonstrations(teacher, 10, seed)) for seed in seeds]
@@ -53,7 +50,7 @@ def main(worlds: Path, seeds: tuple[int, ...] = (0, 1, 2), out: Path = Path("run
         data = demonstrations(teacher, 50, seed)
         subgoal.train(TASK, data=data, seed=seed, out=out / f"fifty-{seed}", gym={"test_tasks": 1}, progress=False)
         policy = subgoal.load(out / f"fifty-{seed}")
-        shares.append(score(gymnasium.make(TASK), policy.reset, policy.act)[0])
+        shares.append(detours.score(gymnasium.make(TASK), policy.reset, policy.act)[0])
     print("Success from 50 and no steps:", percent(shares))
 
 

@@ -3,16 +3,15 @@
 The commands that train and export each robot are in docs/results.md.
 """
 
-import importlib
 import json
 import math
 import runpy
-import sys
 import time
 from collections import Counter
 from functools import partial
 from pathlib import Path
 
+import barn as challenge
 import numpy as np
 import tyro
 from classical import MPPI, PurePursuit, Robot, Tuning
@@ -119,11 +118,9 @@ def office(export: Path, /, drivers: tuple[str, ...] = DRIVERS, seed: int = 0, t
         )
 
 
-def barn(export: Path, folder: Path, /, drivers: tuple[str, ...] = DRIVERS) -> None:
-    """`folder` holds barn.py, which plays 250 of the worlds. Two in every five are reported."""
-    sys.path.insert(0, str(folder))
-    challenge = importlib.import_module("barn")
-    worlds = [world for number, world in enumerate(challenge.load_worlds()) if number % 5 in (1, 3)]
+def barn(export: Path, file: Path, /, drivers: tuple[str, ...] = DRIVERS) -> None:
+    """`file` holds 250 of the worlds. Two in every five are reported."""
+    worlds = [world for number, world in enumerate(challenge.load_worlds(file)) if number % 5 in (1, 3)]
     runner, empty, origin = runner_of(export), np.zeros((320, 240), bool), (-8.25, -1.0)
     runner.set_map(empty, resolution=0.05, origin=origin)
     for name in drivers:

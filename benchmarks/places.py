@@ -1,14 +1,9 @@
-"""Trains and scores the runs behind the figures on detours in docs/results.md.
+"""Trains and scores the runs behind the figures on detours in docs/results.md."""
 
-`worlds` is a folder whose module `detours` registers the ten worlds, and scores a policy on them.
-"""
-
-import importlib
 import json
-import os
-import sys
 from pathlib import Path
 
+import detours
 import gymnasium
 import numpy as np
 import tyro
@@ -43,22 +38,17 @@ def scored(row: Row, folder: Path, planner: str) -> list[float]:
     file = folder / f"score-{planner}.json"
     if not file.exists():
         policy = policy_of(folder, planner)
-        file.write_text(
-            json.dumps(importlib.import_module("detours").score(gymnasium.make(row.task), policy.reset, policy.act))
-        )
+        file.write_text(json.dumps(detours.score(gymnasium.make(row.task), policy.reset, policy.act)))
     return json.loads(file.read_text())
 
 
 def main(
-    worlds: Path,
     variant: str = "default",
     planners: tuple[str, ...] = ("full",),
     seeds: tuple[int, ...] = (0,),
     only: tuple[str, ...] = tuple(WORLDS),
     out: Path = Path("runs/detours"),
 ) -> None:
-    sys.path.insert(0, str(worlds))
-    os.environ["PYTHONPATH"] = os.pathsep.join([str(worlds.resolve()), os.environ.get("PYTHONPATH", "")])
     for world in only:
         row = row_of(world, variant, seeds)
         train_all([row], out)

@@ -74,7 +74,9 @@ def main(arguments: list[str] | None = None) -> int:
 
 def _run(name: str, flags: list[str]) -> Outcome:
     if name in ("-h", "--help"):
-        lines = (f"  {verb:8}{command.__doc__}" for verb, command in COMMANDS.items())
+        lines = (
+            f"  {verb:8}{str(command.__doc__).partition('. ')[0].rstrip('.')}." for verb, command in COMMANDS.items()
+        )
         return Outcome({}, "\n".join(["usage: subgoal COMMAND [--help]\n", *lines]))
     if name == "--version":
         return Outcome({"version": version("subgoal")}, version("subgoal"))

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -132,3 +133,29 @@ def make():
     as_json, as_text = (subprocess.check_output([*command, *more], cwd=tmp_path, env=env) for more in (["--json"], []))
     assert json.loads(as_json)["ok"]
     assert "Arrival: ±0.3" in as_text.decode()
+
+
+def flags_in_help(capsys, *words):
+    with pytest.raises(SystemExit):
+        main(["train", *words])
+    return set(re.findall(r"^│ --([\w.-]+)", capsys.readouterr().out, re.MULTILINE))
+
+
+@pytest.mark.parametrize(
+    ("task", "own", "foreign"),
+    [
+        ("maze-point", "map", "maze.body-length"),
+        ("maze-drive", "drive.speed", "agent.width"),
+        ("PointMaze_Large-v3", "tolerance", "map"),
+        ("walker", "walker.body", "data"),
+    ],
+)
+def test_help_shows_a_tasks_own_flags(task, own, foreign, capsys):
+    usual, every = (flags_in_help(capsys, task, flag) for flag in ("--help", "--help-all"))
+    assert {own, "steps"} <= usual < every
+    assert (len(usual) <= 28, foreign in every) == (True, False)
+
+
+def test_a_flag_that_was_renamed_is_refused_with_its_new_name(capsys):
+    assert main(["train", "maze-point", "--curriculum.lesson-every", "2"]) == 2
+    assert "now called curriculum.update_every" in capsys.readouterr().err

@@ -43,6 +43,9 @@ def test_a_section_changes_in_part_or_swaps_whole():
         ({"map": "a.txt", "maze": {"size": 9}}, "maze.size .* does not apply to a map"),
         ({"agent": {"options": {"a": 1}}}, "are for an agent of your own"),
         ({"method": "ppo", "agent": "td3:TD3"}, "agent.kind setting does not apply to ppo"),
+        ({"maze": {"joint_limit": 1}}, "joint_limit setting does not apply to maze-point"),
+        ({"planner": {"untravelled_cost": 1}}, "is for a task with no map"),
+        ({"planner": {"doubt": 1}}, "now called planner.untravelled_cost"),
         ({"preset": "fast"}, "unknown preset 'fast'"),
     ],
 )

@@ -3,8 +3,8 @@
 import contextlib
 import io
 import re
-from collections.abc import Iterator
-from dataclasses import is_dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import field, fields, is_dataclass, make_dataclass
 from typing import Any, TypeVar, get_args, get_type_hints
 
 import tyro
@@ -30,6 +30,25 @@ def switches(kind: Any, prefix: str = "") -> Iterator[str]:
     else:
         for choice in filter(is_dataclass, get_args(kind)):
             yield from switches(choice, prefix)
+
+
+def showing(value: Any, shown: Callable[[str], bool], prefix: str = "") -> Any:
+    """A copy of some settings, of a class whose help has only those with a dotted name that is `shown`."""
+    hints = get_type_hints(type(value), include_extras=True)
+    values = {each.name: getattr(value, each.name) for each in fields(value)}
+    hidden: Any = tyro.conf.Suppress
+    changed = {}
+    for name, own in values.items():
+        if is_dataclass(own) and any(shown(f"{prefix}{name}.{each.name}") for each in fields(own)):
+            values[name] = showing(own, shown, f"{prefix}{name}.")
+            changed[name] = type(values[name])
+        elif is_dataclass(own) or not shown(prefix + name):
+            changed[name] = hidden[hints[name]]
+    overrides = [(name, hint, field(default=values[name])) for name, hint in changed.items()]
+    namespace = {"__doc__": type(value).__doc__}
+    return make_dataclass("Shown", overrides, bases=(type(value),), namespace=namespace, frozen=True, kw_only=True)(
+        **values
+    )
 
 
 def parse_flags(command: type[Flags], name: str, flags: list[str], default: Any = tyro.MISSING_NONPROP) -> Flags:

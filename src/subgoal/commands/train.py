@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -14,11 +15,11 @@ from threadpoolctl import threadpool_limits
 from tyro.conf import FlagCreatePairsOff, Positional, Suppress
 
 from subgoal.commands.command import Command, Outcome
-from subgoal.commands.flags import parse_flags, setting_of, switches
+from subgoal.commands.flags import parse_flags, setting_of, showing, switches
 from subgoal.commands.progress import progress_bar
 from subgoal.commands.wording import OwnCode, after_training, quoted
 from subgoal.config import NO_ENVIRONMENT, Config
-from subgoal.config.changes import dotted, nested
+from subgoal.config.changes import among, dotted, nested, refuse_renamed
 from subgoal.core.trees import Tree
 from subgoal.core.values import Metrics, Results, Spent
 from subgoal.envs.family import EvalOptions, Report, Source
@@ -26,6 +27,7 @@ from subgoal.envs.registry import FAMILIES, name_of
 from subgoal.errors import InputError, RunError, SimulatorError
 from subgoal.logs.read import Data
 from subgoal.runs import pictures
+from subgoal.runs.applying import refusal
 from subgoal.runs.configure import PARTS, configure
 from subgoal.runs.creating import new_environment
 from subgoal.runs.folder import RunFolder
@@ -36,6 +38,17 @@ from subgoal.runs.scoring import final_results
 OnMetrics = Callable[[Metrics], bool | None]
 TAKE_NAMES = "goal_columns", "columns.episode", "columns.observation", "columns.action"
 """The flags that take any number of words."""
+USUAL = (
+    *("task", "method", "preset", "steps", "seed", "out", "from_run", "extras", "json", "evaluations", "maze_seed"),
+    *("map", "resolution", "keepout", "origin_yaw", "radius"),
+    *(f"maze.{name}" for name in ("size", "removed", "goal", "step_limit", "test_tasks")),
+    *(f"drive.{name}" for name in ("speed", "turn_rate", "acceleration", "period", "footprint", "laser")),
+    *("env_kwargs", "test_env", "test_options", "success_key", "tolerance", "planner.place"),
+    *(f"gym.{name}" for name in ("step_limit", "instances", "test_tasks")),
+    *("data", "goal_columns", "columns", "offline.updates", "offline.jumps"),
+    *("walker", "agent.width", "agent.learning_rate", "agent.updates_per_step"),
+)
+"""What `--help` shows, of the settings that apply."""
 OURS = [name for name in FAMILIES if name != NO_ENVIRONMENT]
 TASKS = f"{', '.join(OURS)}, a Gymnasium or OGBench id, or module:name. With --data it may be left out."
 
@@ -135,6 +148,15 @@ def resumable(run: Path, own: OwnCode) -> Iterator[None]:
         raise
 
 
+def _in_help(config: Config, everything: bool, name: str) -> bool:
+    """The flags for logs come with --data, as those of a baseline come with its name."""
+    if among(name, ["offline", "columns"]) and not (config.data or everything):
+        return False
+    return refusal(config, "gym.tolerance" if name == "tolerance" else name) is None and (
+        everything or among(name, USUAL)
+    )
+
+
 def _loose(words: list[str], bare: set[str]) -> Iterator[str]:
     """The words that are no flag and no flag's value. `bare` are the flags that take none."""
     flag = ""
@@ -147,7 +169,7 @@ def _loose(words: list[str], bare: set[str]) -> Iterator[str]:
 
 @dataclass(frozen=True, kw_only=True)
 class Train(Config, Command):
-    """Train an agent and test it."""
+    """Train an agent and test it. --help shows a task's usual flags, and --help-all every one that applies."""
 
     task: Annotated[str, Positional, tyro.conf.arg(help=TASKS)] = field()
     from_run: Annotated[str | None, tyro.conf.arg(name="from")] = None
@@ -171,7 +193,12 @@ class Train(Config, Command):
         flags = [task, *flags] if named is None and "data" in given else flags
         deciding = "preset", "method", "from_run", "data", *(f"{part}.kind" for part in PARTS)
         usual = configure(task, **nested({name: given[name] for name in deciding if name in given}))
-        typed = parse_flags(cls, name, flags, cls(**vars(usual) | {"task": tyro.MISSING}))
+        refuse_renamed(given)
+        default = cls(**vars(usual) | {"task": tyro.MISSING})
+        if {"-h", "--help", "--help-all"} & set(flags):
+            default = showing(default, partial(_in_help, usual, "--help-all" in flags))
+            flags = ["--help"]
+        typed = parse_flags(type(default), name, flags, default)
         return replace(typed, changed=tuple(given))
 
     def __call__(self) -> Outcome:

@@ -6,11 +6,19 @@ from typing import Any
 
 from subgoal.config import Config, parse
 from subgoal.config.parts import StepCostSettings
+from subgoal.errors import InputError
 
 Changes = dict[str, Any]
 """Settings by name. Those of a section come as a dict: `{"agent": {"width": 64}}`."""
 WALL_CHARGES = "margin", "squeeze"
 """They belong to the robot, and so outlast a swap of the cost model."""
+RENAMED = {"curriculum.lesson_every": "curriculum.update_every", "planner.doubt": "planner.untravelled_cost"}
+"""The names that settings had in format 2. Giving one is refused with its new name."""
+
+
+def refuse_renamed(names: Iterable[str]) -> None:
+    for name in RENAMED.keys() & set(names):
+        raise InputError(f"the {name} setting is now called {RENAMED[name]}")
 
 
 def overlaid(config: Config, *layers: Changes) -> Config:

@@ -183,7 +183,7 @@ class LandmarkPlannerSettings:
     """Landmarks that a start or a goal is joined to."""
     surcharge: NotNegative = 26.0
     """What a sub-task costs more for each time that it ran out of time in this episode."""
-    doubt: NotNegative = 200.0
+    untravelled_cost: NotNegative = 200.0
     """Without a map, what an edge costs more until a robot has travelled it."""
     slack: Annotated[float, Interval(ge=0, lt=1)] = 0.05
     """Search keeps the network's leaves unless it finds a way cheaper by this share."""
@@ -281,7 +281,7 @@ class MasterySettings:
     """Updates of the far head for each environment step. With 0 there is no such head."""
     mastery: Share = 0.8
     """Success on one layer that opens the next."""
-    lesson_every: Count = 4
+    update_every: Count = 4
     """Rounds between planner updates."""
 
 
@@ -304,7 +304,7 @@ class FrontierSettings:
     """Updates of the far head for each environment step. With 0 there is no such head."""
     mastery: Share = 0.8
     """Success on one layer that opens the next."""
-    lesson_every: Count = 3
+    update_every: Count = 3
     """Rounds between planner updates."""
 
 
@@ -325,7 +325,7 @@ class DifficultySettings:
     """Length of the sub-task by which a task is rated."""
     misses: Count = 1
     """Time-outs in a row without progress, after which a robot is given a new task."""
-    lesson_every: Count = 8
+    update_every: Count = 8
     """Rounds between planner updates."""
 
 

@@ -43,7 +43,7 @@ PRESETS: dict[str, Changes] = {
         "agent": {"width": 32, "batch": 32},
         "cost": {"width": 16, "batch": 32, "updates": 20},
         "planner": {"width": 32, "batch": 8, "updates": 20, "hubs": 16},
-        "curriculum": {"robots": 8, "lesson_every": 2, "imitation": 0.0},
+        "curriculum": {"robots": 8, "update_every": 2, "imitation": 0.0},
     },
 }
 PAPER_ON_LEGS: Changes = {

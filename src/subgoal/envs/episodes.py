@@ -55,4 +55,9 @@ def success_rate(episodes: list[Episode]) -> float:
 
 
 def mean_return(episodes: list[Episode]) -> float:
-    return float(np.mean([episode.total_reward or 0 for episode in episodes]))
+    """A maze pays −1 for each step but that of arriving."""
+    returns = [
+        episode.success + 1 - len(episode.states) if episode.total_reward is None else episode.total_reward
+        for episode in episodes
+    ]
+    return float(np.mean(returns))

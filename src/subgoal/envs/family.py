@@ -52,10 +52,6 @@ class Report:
 class Records(Protocol):
     """What a run keeps of its environment."""
 
-    @property
-    def resolved(self) -> bool:
-        """Whether it stores what was decided. One of format 1 does not, so its family decides again."""
-
     def map(self) -> Map: ...
 
     def logs(self) -> Logs: ...
@@ -179,6 +175,10 @@ class Family(NamedTuple):
     """Those that mean something to it, of those that not every family has. A section stands for all of its own."""
     task_settings: tuple[str, ...]
     """Those that make it another task."""
+    refuses: tuple[str, ...] = ()
+    """Exceptions to its `settings`."""
+    mapped: bool = False
+    """Whether its planner knows the ground without visiting it."""
     decides: tuple[str, ...] = ()
     """Settings with a default that it replaces, unless the user gives them."""
     tests: tuple[str, ...] = ()

@@ -15,7 +15,7 @@ from subgoal.learning.optim import Learner, fit, learner, on_host
 from subgoal.planning.places.cells import keys_of
 from subgoal.policy.far import far_features, far_head
 
-LESSON = 2000
+BOUT = 2000
 """Updates on one sample of routes."""
 STARTS, GOALS = 4096, 512
 MOST_POSES = 250_000
@@ -57,13 +57,13 @@ class FarLearner:
         return on_host(state.net.model)
 
     def due(self, state: FarState, steps: int, last: bool) -> int:
-        """The updates to make now. The last lesson, on the best routes, is the longest.
+        """The updates to make now. The last bout, on the best routes, is the longest.
 
-        A run that has not earned a whole lesson has none.
+        A run that has not earned a whole bout has none.
         """
         earned = int(steps * self.settings.imitation)
         owed = earned - state.updates
-        return owed * (earned >= LESSON) if last else LESSON * (owed >= 2 * LESSON)
+        return owed * (earned >= BOUT) if last else BOUT * (owed >= 2 * BOUT)
 
     def settled(self, state: FarState, steps: int) -> FarState:
         """With nothing due for so many steps."""
@@ -74,7 +74,7 @@ class FarLearner:
         poses = poses[:: len(poses) // MOST_POSES + 1]
         cells = np.unique(keys_of(self.space.lattice(poses) // 2), return_inverse=True)[1]
         odds = 1 / np.bincount(cells)[cells]
-        share = min(max(updates / LESSON, 0.1), 1)
+        share = min(max(updates / BOUT, 0.1), 1)
         starts, goals = (rng.choice(poses, round(share * most), p=odds / odds.sum()) for most in (STARTS, GOALS))
         return starts, goals
 

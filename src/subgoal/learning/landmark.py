@@ -117,7 +117,7 @@ class LandmarkLearner:
         contexts = rng.choice(update.tasks.start, CONTEXTS) if world.space.context.any() else [world.space.low]
         roadmaps = list(map(pricing(roadmap, world, settings, evened(cost, settings)), contexts))
         metrics: Metrics = {"landmarks": len(roadmap.landmarks)}
-        # Where search answers alone nothing waits for the network, so its first lessons are short.
+        # Where search answers alone nothing waits for the network, so its first updates are short.
         updates = settings.updates * (update.share if searches(settings, world) else 1)
         if not len(roadmap.pairs) or not updates:
             return PlannerState(state.net, roadmaps[0]), metrics

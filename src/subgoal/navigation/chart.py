@@ -78,8 +78,8 @@ class Chart:
         return np.sqrt(self.squares[self.indices(places)], dtype=float) * self.pitch
 
     def price(self, room: np.ndarray) -> np.ndarray:
-        doubt = [-self.half_width - 3 * self.pitch, -1.01 * self.pitch, -self.pitch]
-        return np.interp(room - self.half_width, [*doubt, *GAPS], [2 * BARRED, BARRED, SQUEEZED, *self.prices])
+        overlaps = [-self.half_width - 3 * self.pitch, -1.01 * self.pitch, -self.pitch]
+        return np.interp(room - self.half_width, [*overlaps, *GAPS], [2 * BARRED, BARRED, SQUEEZED, *self.prices])
 
     @cached_property
     def price_of_square(self) -> np.ndarray:

@@ -215,8 +215,8 @@ class Pilot:
                 return "moving", shuffle
             self._pinned = 0.0
         waypoints = course.at(guide.along + steering.ahead)
-        told = np.concatenate([movers, NO_MOVERS])
-        view = steering.view(pose, last, waypoints, told, lambda places: least_distances(places, safety.points))
+        watched = np.concatenate([movers, NO_MOVERS])
+        view = steering.view(pose, last, waypoints, watched, lambda places: least_distances(places, safety.points))
         wish = steering.wish(self.agent(view)).clip([0, -1], 1) * min(1.5 * steering.tick / safety.interval, 1)
         fastest = steering.fastest(pose, guide.goal, steering.left(course, guide.along, pose[:2]))
         fastest = min(fastest, steering.braking(open_for))
@@ -290,4 +290,4 @@ class Pilot:
         """As far as the agent feels, and as a stop may take."""
         steering = self.steering
         stop = steering.limits[0] * steering.stopping(steering.limits, HELD * self._watch.clock.interval)
-        return float(max(steering.ahead[-1] + steering.felt, stop + steering.shape.outer + 0.2))
+        return float(max(steering.ahead[-1] + steering.sensing_range, stop + steering.shape.outer + 0.2))

@@ -74,7 +74,7 @@ class Steering:
         return max(self.settings.speed * self.tick, 2 * self.spacing)
 
     @cached_property
-    def felt(self) -> float:
+    def sensing_range(self) -> float:
         """The distance from an obstacle beyond which all is the same to the agent."""
         return self.shape.half_width + float(GAPS[-1])
 
@@ -114,14 +114,14 @@ class Steering:
         """`room` gives the distance from places to the nearest obstacle. It holds no position, so any map will do."""
         xp = namespace(pose)
         radii = np.append(self.shape.discs[1], [self.shape.half_width] * len(FEELERS)).astype(np.float32)
-        distances = xp.minimum(room(xp.concatenate([placed_at(pose, self.probes), waypoints])), self.felt)
+        distances = xp.minimum(room(xp.concatenate([placed_at(pose, self.probes), waypoints])), self.sensing_range)
         gaps = distances[: len(radii)] - radii
         route = seen_from(pose, waypoints)
         bearing = xp.arctan2(route[2:3, 1], route[2:3, 0] + 1e-6)
         left = length_of(route[-1:]) / self.ahead[-1]
         way = 2 * route / (self.ahead[:, None] + 2.5 * self.spacing)
         parts = [
-            2 * (1 - distances / self.felt),
+            2 * (1 - distances / self.sensing_range),
             2.5 - 2.5 * xp.tanh(gaps / 0.12),
             way.ravel(),
             bearing / 2,
@@ -184,5 +184,5 @@ class Steering:
         nearness = (1 - gap / (self.far + 0.5)).clip(0, 1.2)[:, None]
         offset = movers[:, :2] - pose[:2]
         vectors = way / (length_of(way)[:, None] + 0.2), offset / (length_of(offset)[:, None] + 1), movers[:, 2:4]
-        told = xp.concatenate([nearness, *(rotated(vector, -pose[2]) for vector in vectors)], -1)
-        return (2 * nearness * told)[xp.argsort(gap)[:WATCHED]].ravel()
+        features = xp.concatenate([nearness, *(rotated(vector, -pose[2]) for vector in vectors)], -1)
+        return (2 * nearness * features)[xp.argsort(gap)[:WATCHED]].ravel()

@@ -47,7 +47,7 @@ class Caution(NamedTuple):
     """Charges for edges that nobody travelled, and for the boundary of the visited region, where the walls are."""
 
     boundary: np.ndarray  # pair, direction
-    doubt: np.ndarray  # pair, 1
+    untravelled: np.ndarray  # pair, 1
 
     @classmethod
     def of(cls, roadmap: Roadmap, space: Space, settings: LandmarkPlannerSettings) -> Caution | None:
@@ -58,9 +58,9 @@ class Caution(NamedTuple):
         places = space.lattice(np.stack([other, one, one + space.difference(one, other) / 2]))
         around = 1 + index.query_ball_point(places, 0.7 * settings.reach, return_length=True)
         boundary = np.clip(np.quantile(around, 0.7) / np.minimum(around[:2], around[2]).T, 1, 2) ** 3
-        return cls(boundary, settings.doubt * ~roadmap.witnessed[:, None])
+        return cls(boundary, settings.untravelled_cost * ~roadmap.witnessed[:, None])
 
     def charged(self, roadmap: Roadmap) -> Roadmap:
         return roadmap._replace(
-            costs=(roadmap.costs * self.boundary / np.median(self.boundary) + self.doubt).astype(np.float32)
+            costs=(roadmap.costs * self.boundary / np.median(self.boundary) + self.untravelled).astype(np.float32)
         )

@@ -14,7 +14,7 @@ import safetensors.numpy
 from subgoal.core.trees import Tree, flatten, map_leaves
 from subgoal.errors import InputError
 
-FORMAT = 2
+FORMAT = 3
 
 
 class DamagedError(InputError):

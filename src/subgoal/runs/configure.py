@@ -6,12 +6,13 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from subgoal.config import IN_MEMORY, NO_ENVIRONMENT, Config
-from subgoal.config.changes import Changes, among, differences, dotted, overlaid
+from subgoal.config.changes import Changes, differences, dotted, overlaid, refuse_renamed
 from subgoal.config.parts import BottomUpSettings, LandmarkPlannerSettings
 from subgoal.config.presets import PRESETS
-from subgoal.envs.registry import FAMILY_SETTINGS, family_of, name_of
+from subgoal.envs.registry import family_of, name_of
 from subgoal.errors import InputError
-from subgoal.methods.registry import METHOD_SETTINGS, METHODS, SMOKE, method_entry
+from subgoal.methods.registry import METHODS, SMOKE, method_entry
+from subgoal.runs.applying import refusal
 from subgoal.runs.folder import RunFolder
 
 PARTS = "cost", "planner", "curriculum"
@@ -24,6 +25,7 @@ def configure(task: str, preset: str = "default", method: str | type | None = No
     source = None if settings.get("from_run") is None else RunFolder.existing(settings["from_run"]).config()
     usual = defaults(task, preset, usual_method(task, preset, source) if method is None else _name(method))
     given = {name: _plain(name, value) for name, value in settings.items() if (name, value) != ("steps", None)}
+    refuse_renamed(dotted(given))
     if (tolerance := given.pop("tolerance", None)) is not None:
         if "tolerance" in given.get("gym", {}):
             raise InputError("tolerance and gym.tolerance say the same thing in two ways; give only one")
@@ -88,21 +90,10 @@ def _check_baseline(task: str, preset: str, method: str) -> None:
 def _check(config: Config, base: Config) -> None:
     """No setting may be given and then ignored."""
     family = family_of(config.task)
-    entry = method_entry(config.method)
     changed = differences(config, base)
     for name in changed:
-        if among(name, FAMILY_SETTINGS) and not among(name, family.settings):
-            raise InputError(f"the {name} setting does not apply to {config.task}")
-        if among(name, METHOD_SETTINGS) and not among(name, entry.uses):
-            section = name.partition(".")[0]
-            partly = any(used.startswith(f"{section}.") for used in entry.uses)
-            raise _not_for(config, name if partly else section)
-        if among(name, (*entry.refuses, "baseline.kind")):
-            raise _not_for(config, name)
-    if config.map and (shaping := sorted(changed.keys() & {"maze.size", "maze.removed"})):
-        raise InputError(f"{shaping[0]} is for a generated maze, and does not apply to a map")
-    if "agent.options" in changed and ":" not in config.agent.kind:
-        raise InputError("agent.options are for an agent of your own; name it with agent.kind")
+        if cause := refusal(config, name):
+            raise InputError(cause)
     if "curriculum.kind" in changed:
         fitting = defaults(config.task, "default", config.method).curriculum.kind, BottomUpSettings.kind
         if config.curriculum.kind not in fitting:
@@ -113,11 +104,6 @@ def _check(config: Config, base: Config) -> None:
         raise InputError("agent.symmetric is for a robot that slides through a maze, with the local view")
     if config.agent.view == "facing" and not family.steers:
         raise InputError("agent.view cannot be 'facing': that is for a robot that steers, such as maze-drive's")
-
-
-def _not_for(config: Config, name: str) -> InputError:
-    fix = f"; it is for --method {Config.method}" if method_entry(config.method).steers and name != "baseline" else ""
-    return InputError(f"the {name} setting does not apply to {config.method}{fix}")
 
 
 def _check_data(config: Config, base: Config) -> None:
@@ -166,8 +152,8 @@ def _reusing(usual: Config, source: Config) -> Config:
         robot["planner"] = {"queries": source.planner.queries, "room": source.planner.room}
     steps = min(NEW_MAP_STEPS, usual.steps)
     short: Changes = {"agent": {"updates_per_step": 0.0}, "steps": steps, "evaluations": 2}
-    if hasattr(usual.curriculum, "lesson_every"):
-        short["curriculum"] = {"lesson_every": max(steps // 4 // usual.round_steps, 1)}
+    if hasattr(usual.curriculum, "update_every"):
+        short["curriculum"] = {"update_every": max(steps // 4 // usual.round_steps, 1)}
     return overlaid(usual, robot, short)
 
 

@@ -30,8 +30,9 @@ from subgoal.maps.occupancy import Map
 from subgoal.methods.registry import budget_of
 from subgoal.planning.ground import Ground
 from subgoal.runs import checkpoint
-from subgoal.runs.formats import from_format_1
-from subgoal.runs.schemas import Resolved, StoredResults, StoredTree
+from subgoal.runs.migrations.arrays import ADDED_LATER, whole_logs
+from subgoal.runs.migrations.settings import current, decided_in_format_1
+from subgoal.runs.schemas import MeasuresOfFormat1, Resolved, StoredResults, StoredTree
 
 CHECKPOINT = "checkpoint.safetensors"
 PREVIOUS = "previous.safetensors"
@@ -138,15 +139,15 @@ class RunFolder:
         stored_as = values.pop("format", None)
         checkpoint.check_format(self.path / "config.json", stored_as)
         with self._blaming("config.json"):
-            return parse(from_format_1(values) if str(stored_as) == "1" else values, Config)
-
-    @property
-    def resolved(self) -> bool:
-        return (self.path / "resolved.json").exists() or str(self._read("config.json").get("format")) != "1"
+            return parse(current(values, int(stored_as)), Config)
 
     def with_decisions(self, config: Config) -> Config:
         """A config with what was decided when the run began."""
-        decided = self._read("resolved.json", Resolved)["decided"] if self.resolved else {}
+        decided = {}
+        if (self.path / "resolved.json").exists() or str(self._read("config.json").get("format")) != "1":
+            decided = self._read("resolved.json", Resolved)["decided"]
+        elif (self.path / "environment.json").exists():
+            decided = decided_in_format_1(config, self._read("environment.json", MeasuresOfFormat1))
         with self._blaming("resolved.json"):
             return overlaid(config, nested(decided))
 
@@ -174,12 +175,10 @@ class RunFolder:
             raise InputError(f"cannot read {self.path / name}: {getattr(error, 'strerror', error)}") from None
 
     def map(self) -> Map:
-        margins = [f"map.margins.{side}" for side in range(4)]  # format 1 has none
-        return checkpoint.read(self.path / "map.safetensors", "map", Map(np.zeros((0, 0), np.uint8)), margins)
+        return checkpoint.read(self.path / "map.safetensors", "map", Map(np.zeros((0, 0), np.uint8)), ADDED_LATER)
 
     def logs(self) -> Logs:
-        logs = checkpoint.read(self.path / "logs.safetensors", "logs", Logs.empty(), ["logs.failed"])
-        return logs if len(logs.failed) else logs._replace(failed=np.zeros(len(logs.last), bool))
+        return whole_logs(checkpoint.read(self.path / "logs.safetensors", "logs", Logs.empty(), ADDED_LATER))
 
     def warnings(self) -> list[str]:
         """What was said of the data or the environment when the run began."""
@@ -225,7 +224,7 @@ class RunFolder:
         if not self.has_checkpoint:
             raise InputError(f"{self.path} has no checkpoint yet; 'subgoal resume' trains it")
         try:
-            return checkpoint.read(self._checkpoint, name, template, [name] if optional else [])
+            return checkpoint.read(self._checkpoint, name, template, [name] if optional else ADDED_LATER)
         except checkpoint.DamagedError as error:
             way_on = f"; 'subgoal resume' goes on from {PREVIOUS}" if self._has_spare else ""
             raise checkpoint.DamagedError(f"{error}{way_on}") from None

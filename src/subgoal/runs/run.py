@@ -104,7 +104,7 @@ class Run:
         """The ids of the tasks that training had met by the last checkpoint."""
         if not self.folder.has_checkpoint:
             return np.zeros(0, np.int64)
-        return self.folder.restore("met", np.array([UNRECORDED], np.int64), optional=True)
+        return self.folder.restore("met", np.array([UNRECORDED], np.int64))
 
     def save(self, state: Tree, spent: Spent) -> None:
         if (measures := self.environment.to_store().measures) is not None:

@@ -33,6 +33,17 @@ class Resolved(TypedDict):
     decided: dict[str, str | bool | int | float | list[int] | None]
 
 
+class MeasuresOfFormat1(TypedDict):
+    """Those that stood for decisions."""
+
+    action_share: float
+    patience: int
+    step_limit: int
+    instances: int
+    spacing: float
+    object_goal: Annotated[NotRequired[bool], pydantic.Field(default=False)]
+
+
 class _Tree(TypedDict):
     env_steps: Tally
     waypoints: Annotated[list[Annotated[list[pydantic.FiniteFloat], MinLen(1)]], MinLen(2)]

@@ -8,12 +8,13 @@ import numpy as np
 from subgoal.core.plans import Mode
 from subgoal.core.trees import Tree
 from subgoal.core.values import Metrics, Results, Spent
-from subgoal.envs.episodes import UNRECORDED, Episode, success_rate, task_id
+from subgoal.envs.episodes import UNRECORDED, Episode, mean_return, success_rate
 from subgoal.envs.family import EvalOptions, Untestable
 from subgoal.planning.places.planner import PlacePlanner
 from subgoal.planning.straight import StraightPlanner
 from subgoal.policy.policy import Policy
 from subgoal.runs.diagnosis import POOR, diagnosis, place_of, unused_numbers
+from subgoal.runs.migrations.arrays import ids_of
 from subgoal.runs.run import Run
 
 TIMED_QUERIES = 20
@@ -35,7 +36,8 @@ def has_curve(run: Run) -> bool:
 
 
 def curve_point(episodes: list[Episode]) -> Metrics:
-    return {"success_rate": success_rate(episodes), "test_tasks": len({episode.task for episode in episodes})}
+    tasks = len({episode.task for episode in episodes})
+    return {"success_rate": success_rate(episodes), "mean_return": mean_return(episodes), "test_tasks": tasks}
 
 
 def scored(run: Run, planner: Mode, played: Played, final: bool = False) -> Results:
@@ -43,10 +45,7 @@ def scored(run: Run, planner: Mode, played: Played, final: bool = False) -> Resu
     steps = [len(episode.states) - 1 for episode in episodes if episode.success]
     tasks = {episode.task for episode in episodes}
     met = set(run.met().tolist())
-    # Up to format 2, a run knew its tasks by their ends alone.
-    again = {
-        each.task for each in episodes if not met.isdisjoint([each.task, task_id(each.start, each.goal, each.seed)])
-    }
+    again = {episode.task for episode in episodes if not met.isdisjoint(ids_of(episode))}
     return {
         "success_rate": success_rate(episodes),
         **run.environment.summary(episodes, final),

@@ -126,7 +126,7 @@ def test_tests_take_their_own_options_and_environment(quick):
     assert quick(Optioned, "options", test_options={"limit": 4})["success_rate"] < 0.6
 
 
-def test_a_resumed_run_ends_with_the_same_graph_whenever_it_is_resumed(tmp_path):
+def test_a_resumed_run_that_stops_at_the_same_round_ends_with_the_same_graph(tmp_path):
     for out in ("one", "other"):
         subgoal.train(
             Vault, preset="smoke", out=tmp_path / out, on_metrics=lambda row: row["rounds"] == 2, progress=False
@@ -141,6 +141,8 @@ def test_a_resumed_run_ends_with_the_same_graph_whenever_it_is_resumed(tmp_path)
     [
         ({"planner": {"place": [9]}}, "the observation has 4"),
         ({"planner": {"place": [3], "directed": False}}, "for directed plans"),
+        ({"subtask": {"replan": False}}, "does not apply to places"),
+        ({"planner": {"neighbours": 5}}, "does not apply to places"),
         ({"curriculum": {"driven": 3}}, "does not apply to places"),
     ],
 )

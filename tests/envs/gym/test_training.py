@@ -1,3 +1,4 @@
+import csv
 import json
 import shlex
 import shutil
@@ -44,7 +45,7 @@ def test_a_loaded_policy_acts_in_the_environments_units_and_follows_a_new_goal(f
     )
 
 
-def test_a_goal_that_no_landmark_joins_is_aimed_at_straight(field_run):
+def test_a_goal_that_no_place_joins_is_aimed_at_straight(field_run):
     policy = subgoal.load(field_run)
     action = policy.act({"observation": [2, 2], "achieved_goal": [2, 2], "desired_goal": [30, 2]})
     assert (policy.plan([2, 2], [30, 2]).status, policy.status) == ("guess", "moving")
@@ -159,3 +160,10 @@ def test_the_example_runs(tmp_path, capsys):
 def test_check_gives_its_verdict_as_json_and_an_exit_code(command, code, capsys):
     assert main([*shlex.split(command), "--json"]) == code
     assert json.loads(capsys.readouterr().out)["ok"] == (code == 0)
+
+
+def test_the_metrics_show_what_the_agent_learns(field_run):
+    *_, last = csv.DictReader((field_run / "metrics.csv").read_text().splitlines())
+    assert -20 < float(last["mean_return"]) < 0
+    assert float(last["actor_loss"]) == pytest.approx(-float(last["mean_q"]), abs=1.5)
+    assert float(last["mean_q"]) < -0.5

@@ -11,7 +11,7 @@ from subgoal.envs.ant.walls import AntClearance, ant_surroundings
 from subgoal.envs.family import Report, Source, map_name
 from subgoal.envs.gym.deciding import measured
 from subgoal.envs.gym.environment import GymEnvironment, KnownWalls
-from subgoal.envs.gym.family import GYM, reopened
+from subgoal.envs.gym.family import GYM
 from subgoal.envs.gym.measures import Measures
 from subgoal.errors import InputError
 from subgoal.maps import grid
@@ -64,7 +64,7 @@ def _create(config: Config, source: Source, report: Report) -> GymEnvironment:
 
 ANT = GYM._replace(
     create=_create,
-    open=lambda config, records, source: _environment(*reopened(config, records), records.map()),
+    open=lambda config, records, source: _environment(config, records.measures(Measures), records.map()),
     presets={
         **GYM.presets,
         "default": [*GYM.presets["default"], MAPPED, UNDIRECTED],
@@ -74,6 +74,7 @@ ANT = GYM._replace(
     tests=(),
     from_logs=None,
     inherit=None,
+    mapped=True,
     read_map=read_walls_map,
     identify=map_name,
 )

@@ -95,6 +95,7 @@ DRIVE = Family(
     identify=map_name,
     ranges=lambda config: True,
     reused=("radius", "maze", "drive", "subtask"),
+    mapped=True,
     steers=True,
     method=NAVIGATOR,
 )

@@ -92,11 +92,13 @@ class Trial:
         error = rng.standard_normal((count, 2))
         while (active := outcomes == "moving").any():
             error = kept * error + (1 - kept**2) ** 0.5 * rng.standard_normal((count, 2))
-            told = drive.maze.map.outward(state + np.pad(error * disturbances.pose_error / 2**0.5, ((0, 0), (0, 3))))
+            reported = drive.maze.map.outward(
+                state + np.pad(error * disturbances.pose_error / 2**0.5, ((0, 0), (0, 3)))
+            )
             if isinstance(controller, Fleet):
-                commands.append(controller.each(active, partial(self._piloted, state, told, goal, boxes, rng)))
+                commands.append(controller.each(active, partial(self._piloted, state, reported, goal, boxes, rng)))
             else:
-                observed = self._observed(state, told, boxes)
+                observed = self._observed(state, reported, boxes)
                 commands.append(controller.act(self.adapter.encode(observed, observed[:, :3], goal), active))
             outcomes[active & (steps >= limits)] = "timeout"
             given_up = active & np.isin(controller.status, ("no_route", "stuck"))
@@ -122,7 +124,7 @@ class Trial:
     def _piloted(
         self,
         state: np.ndarray,
-        told: np.ndarray,
+        reported: np.ndarray,
         goal: np.ndarray,
         boxes: Boxes,
         rng: np.random.Generator,
@@ -141,11 +143,11 @@ class Trial:
             ranges < settings.max_range - 1e-4, ranges + settings.range_noise * rng.standard_normal(BEAMS), np.inf
         )
         scan = Scan(ranges, first, width, settings.min_range, settings.max_range)
-        return pilot.command(told[robot, :3], told[robot, 3:], scan, goal[robot], None, settings.laser)
+        return pilot.command(reported[robot, :3], reported[robot, 3:], scan, goal[robot], None, settings.laser)
 
-    def _observed(self, state: np.ndarray, told: np.ndarray, boxes: Boxes) -> np.ndarray:
+    def _observed(self, state: np.ndarray, reported: np.ndarray, boxes: Boxes) -> np.ndarray:
         drive = self.drive
         ranges = np.asarray(self._scan(state))
         if boxes.centres.size:
             ranges = np.minimum(ranges, drive.by_sector(boxes.cast(state[:, :2], *drive.directions(state))))
-        return self.adapter.fenced(np.concatenate([told, ranges], 1))
+        return self.adapter.fenced(np.concatenate([reported, ranges], 1))

@@ -32,8 +32,8 @@ TWINS = {
 }
 """Settings that say the same thing in two ways."""
 NOT_OVER_PLACES = (
-    *("curriculum.driven", "curriculum.mastery", "curriculum.lesson_every"),
-    *("planner.links", "planner.leaf_cost", "planner.slack", "planner.queries", "planner.room"),
+    *("curriculum.driven", "curriculum.mastery", "curriculum.update_every"),
+    *("planner.links", "planner.leaf_cost", "planner.slack", "subtask.replan"),
 )
 
 
@@ -98,7 +98,7 @@ def _following(config: Config, measures: Measures) -> Changes:
             plain = (plain and len(measures.kept) <= MOST_NUMBERS_OF_A_POSE) or config.data is not None
             changes["planner.directed"] = plain and config.baseline is None and config.curriculum.kind == "roaming"
         changes["planner.reach"] = max(config.planner.reach, 3 * measures.spacing)
-    if measures.action_share < 1:  # a robot whose actions had to be tamed falls when it lunges for a waypoint
+    if measures.action_share < 1:  # a robot whose actions had to be narrowed falls when it lunges for a waypoint
         changes["subtask.passing"] = 1.5 * config.subtask.passing
     if measures.object_goal:  # the agent stays noisy, to find it
         changes["agent.entropy"] = max(config.agent.entropy, SEEKING_ENTROPY)
@@ -126,7 +126,8 @@ def _check_places(config: Config, measures: Measures) -> None:
     if config.baseline or config.curriculum.kind != "roaming" or measures.context_low:
         raise InputError("planner.directed needs the roaming curriculum, and a task with no context")
     for name in config.changed:
-        if name in NOT_OVER_PLACES or (among(name, ["cost"]) and name not in ("cost.kind", "cost.options")):
+        of_the_cost = among(name, ["cost"]) and name not in ("cost.kind", "cost.options")
+        if name in NOT_OVER_PLACES or of_the_cost or (name == "planner.neighbours" and config.cost.kind != "distance"):
             raise InputError(f"the {name} setting does not apply to places; to use it, pass --planner.directed False")
     if beyond := [
         number for number in getattr(config.planner, "place", None) or () if number >= len(measures.sense_scale)

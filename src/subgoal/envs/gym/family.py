@@ -1,16 +1,14 @@
 """The family of Gymnasium environments, and its defaults."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from subgoal.config import Config
 from subgoal.config.changes import Changes
-from subgoal.config.parts import LandmarkPlannerSettings
 from subgoal.config.presets import PAPER_ON_LEGS
 from subgoal.envs.family import Family, Records, Report, Source
-from subgoal.envs.gym.deciding import in_force, measured
+from subgoal.envs.gym.deciding import measured
 from subgoal.envs.gym.environment import GymEnvironment
 from subgoal.envs.gym.inheriting import inherit
 from subgoal.envs.gym.logged import Logged
@@ -57,16 +55,6 @@ def from_logs(config: Config, source: Source, data: LogSource, report: Report) -
     return GymEnvironment(config, measures, source, logs=lambda: logs).adopt(subject)
 
 
-def reopened(config: Config, records: Records) -> tuple[Config, Measures]:
-    """Under format 1 the measures overrode whatever the user gave, and no plan was directed."""
-    measures = records.measures(Measures)
-    if records.resolved:
-        return config, measures
-    if isinstance(config.planner, LandmarkPlannerSettings):
-        config = replace(config, planner=replace(config.planner, directed=False))
-    return in_force(replace(config, changed=()), measures), measures
-
-
 def identify(config: Config, records: Records) -> tuple[str, str] | None:
     """A function's name does not say what it makes, so the environment's own identity decides."""
     measures = records.measures(Measures)
@@ -82,7 +70,7 @@ def identify(config: Config, records: Records) -> tuple[str, str] | None:
 
 GYM = Family(
     create=create,
-    open=lambda config, records, source: GymEnvironment(*reopened(config, records), source, logs=records.logs),
+    open=lambda config, records, source: GymEnvironment(config, records.measures(Measures), source, logs=records.logs),
     from_logs=from_logs,
     presets={"default": [UNMAPPED], "paper": [PAPER_ON_LEGS, PAPER], "smoke": [UNMAPPED, SMALL]},
     settings=(*OF_THE_TASK, "gym", "data", "columns", "offline", "planner.directed", "planner.place"),

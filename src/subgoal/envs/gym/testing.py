@@ -102,8 +102,9 @@ class Test:
         episode = Episode(
             running.start, running.goal, np.array(running.states), outcome, observation=running.observation
         )
-        if self.whole:
-            episode = replace(episode, final_success=success, total_reward=float(self._returns[robot]))
+        episode = replace(
+            episode, final_success=success if self.whole else None, total_reward=float(self._returns[robot])
+        )
         self._ended[running.number] = episode
 
 

@@ -13,7 +13,7 @@ from subgoal.envs.episodes import Episode
 from subgoal.envs.family import EvalOptions, Report, Source
 from subgoal.envs.gym.deciding import measured
 from subgoal.envs.gym.environment import GymEnvironment
-from subgoal.envs.gym.family import GYM, reopened
+from subgoal.envs.gym.family import GYM
 from subgoal.envs.gym.logged import Logged, transitions
 from subgoal.envs.gym.maker import Maker
 from subgoal.envs.gym.measures import Measures
@@ -108,7 +108,7 @@ def _from_logs(config: Config, source: Source, data: LogSource, report: Report) 
 
 LOGS_ALONE = GYM._replace(
     from_logs=_from_logs,
-    open=lambda config, records, source: LogsAlone(*reopened(config, records), records.logs),
+    open=lambda config, records, source: LogsAlone(config, records.measures(Measures), records.logs),
     settings=("gym", "data", "columns", "offline", "goal_columns", "planner.directed", "planner.place"),
     tests=(),
     inherit=None,

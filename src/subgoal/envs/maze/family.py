@@ -9,12 +9,13 @@ from subgoal.maps.build import Robot, cropped_map_of
 OF_A_MAP = "map", "resolution", "keepout", "free_grey", "origin_yaw", "radius"
 OF_ANY_TASK = "radius", "maze.size", "maze.goal", "maze.step_limit", "maze.route_allowance", "maze.test_tasks"
 OF_A_SLIDER = "step", "tolerance", "cells_per_radian", "body_length", "body_width", "joint_limit"
+LACKS = {"point": ("cells_per_radian", "body_length", "body_width", "joint_limit"), "rigid": ("joint_limit",)}
 OURS: Changes = {
     "round_steps": 1600,
     "agent": {"symmetric": True, "average_rate": 0.03},
     "cost": {"alpha": 0.7},
     "planner": {"queries": "search"},
-    "curriculum": {"lesson_every": 8},
+    "curriculum": {"update_every": 8},
 }
 OF_A_POINT: Changes = {
     "agent": {"entropy": -2.0, "target_rate": 0.05},
@@ -44,5 +45,7 @@ def maze_family(robot: Robot, steps: int) -> Family:
         identify=map_name,
         ranges=lambda config: config.maze.rays > 0,
         reused=("radius", "maze", "subtask"),
+        refuses=tuple(f"maze.{name}" for name in LACKS.get(robot.body, ())),
+        mapped=True,
         slides=True,
     )

@@ -31,7 +31,7 @@ PAPER: Changes = {
     "agent": {"task_reward": 200.0, "own_reward": 0.0},
     "curriculum": {"robots": 20},
 }
-SMALL: Changes = {"walker": {"test_tracks": 1, "step_limit": 60}, "curriculum": {"robots": 4, "lesson_every": 2}}
+SMALL: Changes = {"walker": {"test_tracks": 1, "step_limit": 60}, "curriculum": {"robots": 4, "update_every": 2}}
 WALKER = Family(
     create=lambda config, source, report: WalkerEnvironment(config),
     open=lambda config, records, source: WalkerEnvironment(config),
@@ -41,6 +41,7 @@ WALKER = Family(
         "smoke": [WALKING, SMALL],
     },
     settings=("walker",),
+    mapped=True,
     task_settings=("walker.body", "walker.test_tracks", "walker.step_limit"),
     baselines={
         "sac": {"baseline": {"robots": 32}, "agent": {"learning_rate": 1e-3, "value_limit": 80.0}},  # or it diverges

@@ -59,7 +59,7 @@ def _update_critics(
     target = target_from((value + (gains * odds).sum(-1)).min(0), batch, settings)
     critics, loss = descend(networks.critics, rate, _critic_loss, batch, target, settings, choices)
     targets = optax.incremental_update(critics.model, networks.targets, settings.target_rate)
-    return replace(networks, critics=critics, targets=targets), loss
+    return replace(networks, critics=critics, targets=targets), jnp.stack([loss, target.mean()])
 
 
 def _actor_loss(actor: MLP, features: jax.Array, wanted: jax.Array, choices: Choices) -> jax.Array:
@@ -68,16 +68,16 @@ def _actor_loss(actor: MLP, features: jax.Array, wanted: jax.Array, choices: Cho
 
 def _update_actor(
     networks: Networks, batch: Batch, rate: AnyArray, settings: AgentSettings, choices: Choices
-) -> Networks:
+) -> tuple[Networks, jax.Array]:
     gains = _worth(networks.critics.model, batch.features, settings)[1].mean(0)
     wanted = jnp.exp(_log_odds(gains / SOFTNESS, choices))
     if batch.cloning is not None:  # on logs: the options that were taken, weighted by their advantage
         odds = jnp.exp(_log_odds(gaussian(networks.actor.model, batch.features)[0], choices))
         advantage = gains - (gains * odds).sum(-1, keepdims=True) / len(choices)
         wanted = _taken(batch, choices) * jnp.exp((2 * advantage / (batch.cloning[:, None] + 1e-3)).clip(max=3))
-    actor, _ = descend(networks.actor, rate, _actor_loss, batch.features, wanted, choices)
+    actor, loss = descend(networks.actor, rate, _actor_loss, batch.features, wanted, choices)
     average = optax.incremental_update(actor.model, networks.average_actor, settings.average_rate)
-    return replace(networks, actor=actor, average_actor=average)
+    return replace(networks, actor=actor, average_actor=average), loss
 
 
 @eqx.filter_jit

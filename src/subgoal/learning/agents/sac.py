@@ -24,6 +24,7 @@ from subgoal.learning.device import placed, resident
 from subgoal.learning.optim import Learner, descend, learner, on_host
 from subgoal.policy.actor import Actor, act, sampling, view_size
 
+FIGURES = "critic_loss", "mean_q", "actor_loss"
 Critics = tuple[MLP, ...]
 Value = Callable[[Critics, jax.Array, jax.Array, AgentSettings], jax.Array]
 
@@ -90,8 +91,8 @@ def cloning_actor_loss(
     actor: MLP, networks: Networks, batch: Batch, noise: jax.Array, settings: AgentSettings, value: Value
 ) -> jax.Array:
     """On logs. The critics know nothing of actions that were never tried, so the actor is held near those that were."""
-    straying = ((jnp.tanh(gaussian(actor, batch.features)[0]) - batch.action) ** 2).sum(-1)
-    return actor_loss(actor, networks, batch.features, noise, settings, value) + (batch.cloning * straying).mean()
+    error = ((jnp.tanh(gaussian(actor, batch.features)[0]) - batch.action) ** 2).sum(-1)
+    return actor_loss(actor, networks, batch.features, noise, settings, value) + (batch.cloning * error).mean()
 
 
 def temperature_loss(log_temperature: jax.Array, log_density: jax.Array, entropy: float) -> jax.Array:
@@ -101,44 +102,47 @@ def temperature_loss(log_temperature: jax.Array, log_density: jax.Array, entropy
 def update_critics(
     networks: Networks, batch: Batch, rate: AnyArray, settings: AgentSettings
 ) -> tuple[Networks, jax.Array]:
-    critics, loss = descend(
-        networks.critics, rate, critic_loss, batch, soft_target(networks, batch, settings), settings
-    )
+    """Also returns the loss, and the mean of the values that the critics were taught."""
+    target = soft_target(networks, batch, settings)
+    critics, loss = descend(networks.critics, rate, critic_loss, batch, target, settings)
     targets = optax.incremental_update(critics.model, networks.targets, settings.target_rate)
-    return Networks(networks.actor, critics, networks.log_temperature, targets, networks.average_actor), loss
+    return Networks(networks.actor, critics, networks.log_temperature, targets, networks.average_actor), jnp.stack(
+        [loss, target.mean()]
+    )
 
 
 def update_actor(
     networks: Networks, batch: Batch, rate: AnyArray, settings: AgentSettings, value: Value = values
-) -> Networks:
+) -> tuple[Networks, jax.Array]:
     if batch.cloning is not None:
         batch = take(batch, slice(len(batch.action) - borrowed_of(len(batch.action))))
     noise = batch.next_noise[::-1]  # as good as fresh: it pairs each row with another row's noise
     log_density = sample_action(networks.actor.model, batch.features, noise)[1]
     loss, inputs = (actor_loss, batch.features) if batch.cloning is None else (cloning_actor_loss, batch)
-    actor, _ = descend(networks.actor, rate, loss, networks, inputs, noise, settings, value)
+    actor, error = descend(networks.actor, rate, loss, networks, inputs, noise, settings, value)
     entropy = settings.entropy * noise.shape[-1]
     log_temperature, _ = descend(networks.log_temperature, rate, temperature_loss, log_density, entropy)
     average = optax.incremental_update(actor.model, networks.average_actor, settings.average_rate)
-    return Networks(actor, networks.critics, log_temperature, networks.targets, average)
+    return Networks(actor, networks.critics, log_temperature, networks.targets, average), error
 
 
 def cycles(
     critic_step: Callable[..., tuple[Networks, jax.Array]],
-    actor_step: Callable[..., Networks],
+    actor_step: Callable[..., tuple[Networks, jax.Array]],
     networks: Networks,
     batches: Batch,
     rate: AnyArray,
     settings: AgentSettings,
 ) -> tuple[Networks, jax.Array]:
-    """The batches' first axes are actor updates, and the critic updates before each."""
+    """The batches' first axes are actor updates, and the critic updates before each. Also returns the `FIGURES`."""
 
     def cycle(networks: Networks, batches: Batch) -> tuple[Networks, jax.Array]:
         networks, losses = jax.lax.scan(partial(critic_step, rate=rate, settings=settings), networks, batches)
-        return actor_step(networks, take(batches, -1), rate, settings), losses
+        networks, loss = actor_step(networks, take(batches, -1), rate, settings)
+        return networks, jnp.append(losses.mean(0), loss)
 
     networks, losses = jax.lax.scan(cycle, networks, batches)
-    return networks, losses.mean()
+    return networks, losses.mean(0)
 
 
 update = eqx.filter_jit(partial(cycles, update_critics, update_actor))
@@ -194,5 +198,5 @@ class SAC:
         state = self.sampler.train(state, transitions, (UPDATES_PER_CALL, self.settings.actor_every), learn, rng, logs)
         metrics = {"temperature": float(np.exp(state.networks.log_temperature.model))}
         if losses:
-            metrics["critic_loss"] = float(np.mean(losses))
+            metrics |= dict(zip(FIGURES, np.mean(losses, 0).tolist(), strict=True))
         return state, metrics

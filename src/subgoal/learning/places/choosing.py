@@ -10,13 +10,13 @@ from subgoal.planning.places.placing import MODE_STEPS, SLOTS, Placing
 
 MOST_ROWS = 60_000
 MOST_VALUES = 8
-"""Of a mode."""
+"""A number with more values than this is no mode."""
 MOST_MODES = 64
-"""Combinations of their values."""
+"""The most combinations that the values of all modes may have."""
 SELDOM = 0.08
 """The share of the steps on which a mode may change."""
 HORIZON = 12
-TELLS, STILL_TELLS = 0.45, 0.3
+LEAST_SHARE, LEAST_SHARE_TO_STAY = 0.45, 0.3
 """The share of a sub-task's motion that a number must explain to be taken in, and to stay."""
 UNDONE = 0.5
 """A drift is taken to be undone if it is less than this share of what a sustained action does."""
@@ -35,9 +35,13 @@ def chosen(known: Placing, world: World, steps: Transitions, given: Sequence[int
     rates = changes.mean(0)
     modes = _modes(steps, changes, np.flatnonzero(rates < SELDOM) if given is None else np.array(given, int))
     if given is None:
-        told = _told(world, steps)
-        kept = np.isin(np.arange(len(told)), known.numbers[known.weights > 0])
-        slow = [number for number in np.argsort(-told) if told[number] > (STILL_TELLS if kept[number] else TELLS)]
+        shares = _variance_explained(world, steps)
+        kept = np.isin(np.arange(len(shares)), known.numbers[known.weights > 0])
+        slow = [
+            number
+            for number in np.argsort(-shares)
+            if shares[number] > (LEAST_SHARE_TO_STAY if kept[number] else LEAST_SHARE)
+        ]
         slow = _without_repeats(steps, slow)
         wanted = [number for number in dict.fromkeys([*modes, *slow]) if not _copies_the_pose(steps, number)]
     else:
@@ -101,7 +105,7 @@ def _copies_the_pose(steps: Transitions, number: int) -> bool:
     return bool(own.std() > 0 and moving.any() and abs(np.corrcoef(own, poses[:, moving].T)[0, 1:]).max() > 0.99)
 
 
-def _told(world: World, steps: Transitions) -> np.ndarray:
+def _variance_explained(world: World, steps: Transitions) -> np.ndarray:
     """For each number, the most that it explains of any coordinate's change over the latest random sub-tasks.
 
     What the actions can soon undo does not count, such as a light robot's velocity.
@@ -109,9 +113,9 @@ def _told(world: World, steps: Transitions) -> np.ndarray:
     ahead = round(HORIZON * world.pace)
     rows = np.flatnonzero((steps.worth == PROBE) & (steps.later >= ahead))
     rows = rows[steps.worth[rows + ahead] == PROBE]
-    told = np.zeros(steps.senses.shape[1])
+    shares = np.zeros(steps.senses.shape[1])
     if len(rows) < 30 * ahead:
-        return told
+        return shares
     reach = _reach(world, steps, rows[:FIRST_ROWS], ahead)
     rows = rows[-MOST_ROWS // 6 :]
     moves = _moves(world, steps, rows, ahead)
@@ -120,8 +124,8 @@ def _told(world: World, steps: Transitions) -> np.ndarray:
         bins = np.quantile(values, np.arange(1, 8) / 8).searchsorted(values)
         sums = np.stack([np.bincount(bins, move) for move in moves.T], 1)
         explained = (sums**2 / np.maximum(np.bincount(bins), 1)[:, None]).sum(0) / len(rows)
-        told[number] = (explained / spread * (explained > (UNDONE * reach) ** 2)).max()
-    return told
+        shares[number] = (explained / spread * (explained > (UNDONE * reach) ** 2)).max()
+    return shares
 
 
 def _reach(world: World, steps: Transitions, rows: np.ndarray, ahead: int) -> np.ndarray:

@@ -9,7 +9,7 @@ from subgoal.core.plans import Cost
 from subgoal.core.rows import join, take
 from subgoal.learning.places.gates import gates_of, outcomes
 from subgoal.learning.places.nodes import Nodes
-from subgoal.learning.places.walls import strays
+from subgoal.learning.places.walls import beyond_a_wall
 from subgoal.planning.places.cells import keys_of, look_up
 from subgoal.planning.places.graph import Edges, PlaceGraph
 from subgoal.planning.places.placing import SLOTS
@@ -29,7 +29,7 @@ THINNESS = 0.5
 NEIGHBOURS, FURTHEST_GUESS = 10, 2.5
 """Of a node, to which a way is guessed; and within how many cells."""
 WELL_TRIED = 200
-"""Visits to a node from which a guess bears the whole doubt. With few, that nobody went a way says little of it."""
+"""Visits to a node from which a guess bears the whole `untravelled_cost`. With few, it says little that nobody went."""
 LAST_RESORT = 4000.0
 """What such an edge costs more."""
 UNTRIED = 0.5
@@ -69,7 +69,7 @@ class Travels(Nodes):
         breaks = np.append(0, np.cumsum(self.events | steps.failed))
         ends = np.where(self.events, gate_of, self.head)
         reached = np.where(self.jumps[:, None], places[ends], steps.next_pose)
-        stray_start, stray_end = strays(self.keys, self.tail, self.head, steps.later > 0)
+        start_beyond, end_beyond = beyond_a_wall(self.keys, self.tail, self.head, steps.later > 0)
         found = []
         for length in dict.fromkeys([1, *(round(stretch * pace) for stretch in STRETCHES)]):
             first = np.flatnonzero(steps.later >= length - 1)[:: max(min(int(pace), length // 2), 1)]
@@ -77,7 +77,7 @@ class Travels(Nodes):
             first = first[(first >= 0) & (steps.later[first] >= length - 1)]
             last = first + length - 1
             sound = (breaks[last] == breaks[first]) & ~steps.failed[last] & (self.tail[first] != ends[last])
-            sound &= self.events[last] | ~stray_start[first] & ~stray_end[last]
+            sound &= self.events[last] | ~start_beyond[first] & ~end_beyond[last]
             first, last = first[sound], last[sound]
             corners = [*(steps.pose[first + length * part // 3] for part in range(3)), reached[last]]
             chords = [self._without_modes(space.offset(*pair)) for pair in pairwise(corners)]
@@ -97,15 +97,17 @@ class Travels(Nodes):
         time = span * np.bincount(edge, speed**2) / np.bincount(edge, speed**3)
         danger = np.bincount(edge, danger) / seen * time * pace + hazard[heads]
         stalls = self._stalls(tails, space.offset(places[tails], places[heads]))
-        costs = (HOP + time) * (1 + 0.5 / seen) + STALLING * stalls * (stalls + 0.5) / (1.1 - stalls) + FAILURE * danger
+        rarity = 1 + 0.5 / seen  # an edge that was seen once costs half as much again
+        stalling = STALLING * stalls * (stalls + 0.5) / (1.1 - stalls)  # steep where robots nearly always stall
+        costs = (HOP + time) * rarity + stalling + FAILURE * danger
         return Edges(tails, heads, costs, time, np.ones(len(costs)))
 
     def _guesses(self) -> Edges:
-        """With momentum most ways between neighbours cannot be gone at all, so each bears the whole doubt."""
+        """With momentum most ways between neighbours cannot be gone, so each bears the whole `untravelled_cost`."""
         guesses = self._neighbours(NEIGHBOURS, FURTHEST_GUESS * self.cells.sides.max())
         tried = 1 if self.placing.momentum else np.minimum(self.visits[guesses.tails] / WELL_TRIED, 1)
-        doubt = self.settings.doubt * tried
-        return guesses._replace(costs=guesses.costs + doubt, odds=0 * guesses.odds)
+        surcharge = self.settings.untravelled_cost * tried
+        return guesses._replace(costs=guesses.costs + surcharge, odds=0 * guesses.odds)
 
     def _last_resorts(self) -> Edges:
         """Every step between two nodes. One that is no edge otherwise may cross a wall, but may be the only way."""

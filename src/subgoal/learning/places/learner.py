@@ -26,11 +26,11 @@ from subgoal.planning.places.graph import PlaceGraph
 from subgoal.planning.places.placing import SLOTS
 from subgoal.planning.places.planner import PlacePlanner, PlaceWeights
 from subgoal.planning.places.travelled import travelled
-from subgoal.planning.places.ways import ARRIVED, PlaceNetwork, one_way_distances
+from subgoal.planning.places.ways import ARRIVED, PlaceNetwork, quasimetric
 
 GRAPH_GROWTH, NETWORK_GROWTH = 1.07, 1.3
 """By which the stored steps must have grown for each to be worth the work again."""
-FIRST_LESSON = 25_000
+FIRST_TRAINING = 25_000
 """Steps before which the network learns only at a run's end. Nothing in training waits for it."""
 LAST_UPDATES, STEPS_FOR_EACH = 10, 10_000
 """How many times as long the network trains on the last graph, at most; and the steps that earn it one of those."""
@@ -58,7 +58,7 @@ def cost_loss(net: MLP, tasks: CostBatch, groups: int, most: jax.Array) -> jax.A
     """The relative error of the network's distances. Where there is no way, any beyond the `most` will do."""
 
     def error(start: jax.Array, end: jax.Array, cost: jax.Array, most: AnyArray = most) -> jax.Array:
-        gap = jnp.log(one_way_distances(start, end, groups) + 3) - jnp.log(jnp.minimum(cost, most) + 3)
+        gap = jnp.log(quasimetric(start, end, groups) + 3) - jnp.log(jnp.minimum(cost, most) + 3)
         return optax.huber_loss(jnp.where(cost < most, gap, jnp.minimum(gap, 0)), delta=0.2).mean()
 
     embeddings = net(tasks.features)
@@ -108,7 +108,7 @@ class PlaceLearner:
         if (
             self.settings.updates
             and len(graph.costs)
-            and (last or experience.added >= max(NETWORK_GROWTH * state.taught, FIRST_LESSON))
+            and (last or experience.added >= max(NETWORK_GROWTH * state.taught, FIRST_TRAINING))
         ):
             earned = LAST_UPDATES if self.logs_alone else experience.added // STEPS_FOR_EACH
             net, metrics["planner_loss"] = self.teach(state, min(max(earned, 1), LAST_UPDATES) if last else 1, rng)

@@ -104,7 +104,7 @@ def _normals(size: int) -> np.ndarray:
     return np.concatenate([turned, np.eye(size)[2:]])
 
 
-def strays(
+def beyond_a_wall(
     keys: np.ndarray, tails: np.ndarray, heads: np.ndarray, goes_on: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Marks the steps that begin, and those that end, on the emptier side of a wall that no plane has fitted.
@@ -132,7 +132,7 @@ def strays(
     main = np.zeros_like(largest)
     main[node_of[sizes == largest[node_of]]] = np.flatnonzero(sizes == largest[node_of])
     halved = np.isin(keys + 1, keys) | np.isin(keys - 1, keys)
-    stray = (main[node_of] != np.arange(len(sizes))) & (halved | (largest >= WELL_VISITED))[node_of]
-    at_end = stray[side[passage]]
-    at_end[rows] = stray[side[entering]] | ~uncut
-    return stray[side[passage]], at_end
+    beyond = (main[node_of] != np.arange(len(sizes))) & (halved | (largest >= WELL_VISITED))[node_of]
+    at_end = beyond[side[passage]]
+    at_end[rows] = beyond[side[entering]] | ~uncut
+    return beyond[side[passage]], at_end

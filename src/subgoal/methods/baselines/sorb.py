@@ -83,13 +83,14 @@ def update_critics(
     action, _ = sample_action(networks.actor.model, batch.next_features, batch.next_noise)
     odds = jax.nn.softmax(logits(networks.targets, batch.next_features, action))
     target = shifted(odds, jnp.maximum(-batch.reward.round(), 1), batch.terminated)
+    steps = (target @ (1.0 + jnp.arange(target.shape[-1]))).mean()
     critics, loss = descend(networks.critics, rate, critic_loss, batch, target)
     targets = optax.incremental_update(critics.model, networks.targets, settings.target_rate)
-    return replace(networks, critics=critics, targets=targets), loss
+    return replace(networks, critics=critics, targets=targets), jnp.stack([loss, -steps])
 
 
 update = eqx.filter_jit(partial(cycles, update_critics, partial(update_actor, value=value)))
-update_counters = eqx.filter_jit(partial(cycles, update_critics, lambda networks, *_: networks))
+update_counters = eqx.filter_jit(partial(cycles, update_critics, lambda networks, *_: (networks, jnp.zeros(()))))
 COUNTING: Changes = {"step_reward": -1.0, "progress_reward": 0.0, "own_reward": 0.0, "contact_reward": -256.0}
 COUNTING |= {"hindsight": 0.7, "lookahead": 1, "stop_at_waypoint": True}
 

@@ -18,7 +18,7 @@ from subgoal.experience.source import ExperienceSource, PlaceRollouts, Rollouts,
 from subgoal.learning.agents.agent import AgentState, OnLogs
 from subgoal.learning.agents.registry import agent_for
 from subgoal.learning.cost import CostState, OutcomeCostLearner, Recorder, StepCostLearner
-from subgoal.learning.far import LESSON, FarLearner
+from subgoal.learning.far import BOUT, FarLearner
 from subgoal.learning.gaussian import GaussianLearner
 from subgoal.learning.landmark import LandmarkLearner
 from subgoal.learning.own import OwnCostLearner, OwnPlannerLearner
@@ -107,7 +107,7 @@ class CoPilot:
         agent, learning = self.agent.improve(replace(state.agent, replay=replay), nothing, now.decay, rng, logs)
         state = replace(state, agent=agent)
         if now.last and self.far:
-            state, imitating = self.imitate(state, min(self.config.offline.updates // 2, 3 * LESSON), rng)
+            state, imitating = self.imitate(state, min(self.config.offline.updates // 2, 3 * BOUT), rng)
             state = replace(state, far=self.far.settled(state.far, replay.added))
             metrics |= imitating
         return state, 0, metrics | learning

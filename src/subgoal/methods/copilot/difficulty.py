@@ -37,7 +37,7 @@ class Difficulty:
     def begin_round(
         self, state: DifficultyState, robots: Robots, last: bool, rng: np.random.Generator
     ) -> PlannerUpdate | None:
-        due = last or state.rounds % self.settings.lesson_every == 0
+        due = last or state.rounds % self.settings.update_every == 0
         state.rounds += 1
         return PlannerUpdate(self.simulator.draw(self.settings.robots, rng), 1.0) if due else None
 

@@ -40,7 +40,7 @@ class LayerSchedule:
         return self.subtask.patience << (self._driven - 1)
 
     def planner_update(self, state: ScheduleState, robots: Robots, last: bool) -> PlannerUpdate | None:
-        every = self.settings.lesson_every
+        every = self.settings.update_every
         share = min(state.rounds / every, 1)
         due = last or state.rounds % every == 0
         state.rounds += 1

@@ -66,16 +66,16 @@ class Record(NamedTuple):
 
 
 @jax.custom_vjp
-def tamed(state: jax.Array) -> jax.Array:
+def clip_gradient(state: jax.Array) -> jax.Array:
     """Bounds the gradient that passes back through a step. A robot on a knife's edge would drown all the others."""
     return state
 
 
-def _tame(_: None, slope: jax.Array) -> tuple[jax.Array]:
+def _clipped(_: None, slope: jax.Array) -> tuple[jax.Array]:
     return (slope * LARGEST_SLOPE / jnp.maximum(jnp.linalg.norm(slope), LARGEST_SLOPE),)
 
 
-tamed.defvjp(lambda state: (state, None), _tame)
+clip_gradient.defvjp(lambda state: (state, None), _clipped)
 
 
 def hinge(shortfall: jax.Array) -> jax.Array:
@@ -125,12 +125,12 @@ class Practice:
         steering = self.steering
         stride = steering.settings.speed * steering.tick
         units = np.array([stride, stride, 0.2, *steering.limits], np.float32)
-        pose, last = jnp.split(units * tamed(jnp.append(robot.pose, robot.command) / units), [3])
+        pose, last = jnp.split(units * clip_gradient(jnp.append(robot.pose, robot.command) / units), [3])
         course = self._course(worlds, robot.world, robot.route)
         waypoints = course.at(robot.along + steering.ahead) + robot.shift
-        told = robot.movers.at[:, 2:4].add(VELOCITY_ERROR * noise[5:].reshape(WATCHED, 2))
+        watched = robot.movers.at[:, 2:4].add(VELOCITY_ERROR * noise[5:].reshape(WATCHED, 2))
         outputs = net(
-            steering.view(pose + JITTER * noise[:3], last, waypoints, told, partial(self._felt, worlds, robot))
+            steering.view(pose + JITTER * noise[:3], last, waypoints, watched, partial(self._distances, worlds, robot))
         )
         wish = steering.wish(outputs)
         wish += jax.lax.stop_gradient(wish.clip(np.array([0, -1]), 1) - wish)
@@ -194,7 +194,7 @@ class Practice:
         speeding, turning = jnp.sqrt((change / self.steering.limits / self.steering.tick) ** 2 + 0.02**2)
         return 0.03 * speeding + 0.01 * speeding**2 + 0.25 * turning + 0.1 * turning**2
 
-    def _felt(self, worlds: Worlds, robot: Robot, places: jax.Array) -> jax.Array:
+    def _distances(self, worlds: Worlds, robot: Robot, places: jax.Array) -> jax.Array:
         to_movers = (length_of(places[..., None, :] - robot.movers[:, :2]) - robot.movers[:, 4]).min(-1)
         return jnp.minimum(self._room(worlds, robot.world, places), abs(to_movers))
 

@@ -103,7 +103,7 @@ class PlaceNetwork(NamedTuple):
         return np.concatenate([np.cos(phases), np.sin(phases), 3 * gates[:, None]], 1, dtype=np.float32)
 
 
-def one_way_distances(start: AnyArray, end: AnyArray, groups: int) -> AnyArray:
+def quasimetric(start: AnyArray, end: AnyArray, groups: int) -> AnyArray:
     """Half of an embedding gives a sum of Euclidean distances. The other half adds its largest rise.
 
     A sum of the rises would not do: by it, every loop costs the same both ways round.
@@ -165,6 +165,6 @@ class Trees:
         def row(node: int, outward: bool) -> np.ndarray:
             own, every = self.embeddings[node], self.embeddings
             start, end = (own, every) if outward else (every, own)
-            return one_way_distances(start, end, self.settings.groups)
+            return quasimetric(start, end, self.settings.groups)
 
         return row

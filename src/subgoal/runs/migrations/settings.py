@@ -1,9 +1,11 @@
-"""Brings the config of an earlier format up to date."""
+"""Brings the settings of an earlier format up to date."""
 
 import json
+from dataclasses import asdict
 from importlib.resources import files
 
-from subgoal.config.changes import WALL_CHARGES, Changes, dotted
+from subgoal.config import Config
+from subgoal.config.changes import RENAMED, WALL_CHARGES, Changes, dotted
 
 AS_FORMAT_1_HAD_THEM: dict[tuple[str, str], Changes] = {
     ("cost", "steps"): {"view": "ends"},
@@ -12,7 +14,44 @@ AS_FORMAT_1_HAD_THEM: dict[tuple[str, str], Changes] = {
 """For each kind of part, the settings that came later."""
 
 
-def from_format_1(values: Changes) -> Changes:
+def current(values: Changes, stored_as: int) -> Changes:
+    """What a config.json holds."""
+    values = _from_format_1(values) if stored_as == 1 else values
+    return _from_format_2(values) if stored_as <= 2 else values
+
+
+def decided_in_format_1(config: Config, measures: Changes) -> Changes:
+    """It stored no decisions. What it had measured overrode the settings, and no plan was directed."""
+    own = dotted(asdict(config))
+    decided = {f"gym.{name}": measures[name] for name in ("action_share", "patience", "step_limit", "instances")}
+    decided |= dict.fromkeys(["curriculum.robots", "baseline.robots"], measures["instances"])
+    decided |= {
+        "gym.object_goal": measures["object_goal"],
+        "subtask.patience": measures["patience"],
+        "planner.directed": False,
+        "planner.spacing": measures["spacing"],
+        "planner.reach": max(own.get("planner.reach", 0), 3 * measures["spacing"]),
+    }
+    if measures["action_share"] < 1:
+        decided["subtask.passing"] = 1.5 * config.subtask.passing
+    if measures["object_goal"]:
+        decided["agent.entropy"] = max(config.agent.entropy, 0.1)
+        decided["agent.view"] = "local" if config.agent.view in ("located", "both") else config.agent.view
+    return {name: value for name, value in decided.items() if name in own}
+
+
+def _from_format_2(values: Changes) -> Changes:
+    """Two settings had other names."""
+    for old, new in RENAMED.items():
+        section, _, key = old.partition(".")
+        if isinstance(part := values.get(section), dict) and key in part:
+            values = values | {section: {new.partition(".")[2] if name == key else name: part[name] for name in part}}
+    if isinstance(changed := values.get("changed"), list):
+        values = values | {"changed": [RENAMED.get(str(name), name) for name in changed]}
+    return values
+
+
+def _from_format_1(values: Changes) -> Changes:
     """That format left the steps to the task, and did not say which settings were the user's."""
     flat = dotted(values)
     usual = _defaults(flat)

@@ -1,0 +1,1 @@
+"""Brings what earlier releases stored up to date, as it is read."""
