@@ -16,5 +16,5 @@ nav:
   - index.md
   - Tutorial: tutorial.md
   - How-to: [gymnasium.md, logs.md, driving.md, maps.md, comparing.md, own-parts.md]
-  - Reference: [usage.md, api.md, mazes.md, walker.md, baselines.md, results.md, speed.md, glossary.md]
+  - Reference: [usage.md, api.md, mazes.md, walker.md, baselines.md, results.md, speed.md]
   - Explanation: [method.md, places.md, paper.md, architecture.md]
