@@ -12,7 +12,7 @@ PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").g
 def test_every_function_that_the_docs_name_exists():
     text = "".join(page.read_text() for page in PAGES)
     names = re.findall(
-        r"`((?:learning|planning|methods|envs|maps|runs|experience|policy\.far|policy\.place_follower)\.[\w.]+)`", text
+        r"`((?:learning|planning|methods|envs|maps|runs|experience|policy\.(?:far|follower))\.[\w.]+)`", text
     )
     assert len(names) > 15
     assert all(callable(pkgutil.resolve_name(f"subgoal.{name}")) for name in names if not name.endswith(".csv"))

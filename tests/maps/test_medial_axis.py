@@ -5,8 +5,8 @@ from scipy.sparse.csgraph import connected_components
 
 from subgoal.config.parts import LandmarkPlannerSettings
 from subgoal.core.plans import Plan
-from subgoal.planning.roadmap import Roadmap
-from subgoal.planning.segments import CutPlanner
+from subgoal.planning.landmarks.roadmap import Roadmap
+from subgoal.planning.landmarks.segments import CutPlanner
 
 
 def halls(count, side=20):
@@ -26,7 +26,8 @@ def roadmap_of(maze):
 @pytest.mark.parametrize(("radius", "parts"), [(0, 1), (0.42, 1), (0.55, 3)])
 def test_landmarks_join_the_halls_that_the_robot_can_get_between(maze_of, radius, parts):
     roadmap = roadmap_of(maze_of(text=halls(3), radius=radius))
-    labels = connected_components(csr_array(tuple(roadmap.graph()), (len(roadmap.landmarks),) * 2))[1]
+    graph = roadmap.graph()
+    labels = connected_components(csr_array((graph.costs, (graph.tails, graph.heads)), (graph.size,) * 2))[1]
     assert np.count_nonzero(np.bincount(labels) > 10) == parts
 
 

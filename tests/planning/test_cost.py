@@ -3,7 +3,7 @@ import pytest
 
 from subgoal.config.parts import OutcomeCostSettings, StepCostSettings
 from subgoal.planning.cost import OutcomeCost, StepCost
-from subgoal.planning.memory import RememberedCost
+from subgoal.planning.landmarks.memory import RememberedCost
 
 START = np.float32([[0.5, 0.5]] * 2)
 END = np.float32([[1.625, 0.5], [0.5, 2.75]])  # 10 steps along a corridor; 20 steps through a wall

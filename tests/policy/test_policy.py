@@ -10,6 +10,7 @@ import subgoal
 from subgoal.config.parts import SubtaskSettings
 from subgoal.core.plans import Plan
 from subgoal.core.values import Observation
+from subgoal.policy.along_plans import AlongPlans
 from subgoal.policy.follower import MOST_MISSES, Follower
 from subgoal.policy.parts import policy_of, untrained
 from subgoal.runs.configure import configure
@@ -65,6 +66,10 @@ def test_a_bad_observation_is_refused(trained):
         policy.act({"observation": np.full(18, np.nan), "desired_goal": [1.5, 0.5]})
 
 
+def follower_of(world, settings, planner):
+    return Follower(world, settings, AlongPlans(world, settings, planner, 1), lambda seen, *_: seen.pose)
+
+
 def test_a_robot_that_cannot_move_plans_again_and_then_is_stuck(maze_of):
     misses = []
 
@@ -72,7 +77,7 @@ def test_a_robot_that_cannot_move_plans_again_and_then_is_stuck(maze_of):
         misses.append(len(missed))
         return Plan("ok", np.stack([start, goal]), np.zeros(2, int), 50)
 
-    follower = Follower(maze_of().world, SubtaskSettings(patience=3), planner, lambda seen, *_: seen.pose, 1)
+    follower = follower_of(maze_of().world, SubtaskSettings(patience=3), planner)
     seen = Observation(np.float32([[0.5, 0.5]]), None, np.float32([[5.5, 0.5]]))
     moving = [follower.act(seen, np.ones(1, bool)).any() for _ in range(50)]
     assert misses == list(range(MOST_MISSES + 1))
@@ -109,7 +114,7 @@ def test_a_goal_may_switch_between_a_pose_and_a_position(maze_of):
         goals.append(len(goal))
         return Plan("ok", np.stack([start, start + 1]), np.zeros(2, int), 9)
 
-    follower = Follower(maze_of("maze-rigid").world, SubtaskSettings(), planner, lambda seen, *_: seen.pose, 1)
+    follower = follower_of(maze_of("maze-rigid").world, SubtaskSettings(), planner)
     for goal in ([5, 0.5, 0], [5, 0.5], [5, 0.5], [5, 0.5, 0]):
         follower.act(Observation(np.float32([[1, 0.5, 0]]), None, np.float32([goal])), np.ones(1, bool))
     assert goals == [3, 2, 3]

@@ -88,4 +88,4 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_spares_the_checkpoint(copy,
 
 def test_every_reader_gives_a_result_or_a_clear_error():
     done = subprocess.run([sys.executable, fuzz.__file__, "--inputs", "60"], capture_output=True, text=True)
-    assert (done.returncode, done.stdout.count("refused")) == (0, 20), done.stdout + done.stderr
+    assert (done.returncode, done.stdout.count("refused")) == (0, 23), done.stdout + done.stderr

@@ -56,7 +56,7 @@ def test_a_run_of_format_2_scores_as_it_did_in_every_mode_and_exports_and_trains
 
 def test_an_agent_of_format_1_keeps_its_kind_of_route_on_a_new_map(tmp_path):
     subgoal.train("maze-point", from_run=HERE / "format-1/maze", out=tmp_path / "new", steps=1600)
-    assert json.loads((tmp_path / "new/config.json").read_text())["planner"]["queries"] == "network"
+    assert json.loads((tmp_path / "new/config.json").read_text())["planner"]["room"] is None
 
 
 @pytest.mark.parametrize("file", ["config.json", "checkpoint.safetensors"])

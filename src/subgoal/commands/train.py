@@ -19,7 +19,7 @@ from subgoal.commands.flags import parse_flags, setting_of, showing, switches
 from subgoal.commands.progress import progress_bar
 from subgoal.commands.wording import OwnCode, after_training, quoted
 from subgoal.config import NO_ENVIRONMENT, Config
-from subgoal.config.changes import among, dotted, nested, refuse_renamed
+from subgoal.config.changes import among, dotted, nested, refuse_retired
 from subgoal.core.trees import Tree
 from subgoal.core.values import Metrics, Results, Spent
 from subgoal.envs.family import EvalOptions, Report, Source
@@ -193,7 +193,7 @@ class Train(Config, Command):
         flags = [task, *flags] if named is None and "data" in given else flags
         deciding = "preset", "method", "from_run", "data", *(f"{part}.kind" for part in PARTS)
         usual = configure(task, **nested({name: given[name] for name in deciding if name in given}))
-        refuse_renamed(given)
+        refuse_retired(given)
         default = cls(**vars(usual) | {"task": tyro.MISSING})
         if {"-h", "--help", "--help-all"} & set(flags):
             default = showing(default, partial(_in_help, usual, "--help-all" in flags))

@@ -14,11 +14,19 @@ WALL_CHARGES = "margin", "squeeze"
 """They belong to the robot, and so outlast a swap of the cost model."""
 RENAMED = {"curriculum.lesson_every": "curriculum.update_every", "planner.doubt": "planner.untravelled_cost"}
 """The names that settings had in format 2. Giving one is refused with its new name."""
+REMOVED = {
+    "planner.queries": "search alone makes the plan, and planner.room pulls it taut",
+    "planner.slack": "search alone makes the plan",
+}
+"""The settings that format 2 had besides, and why each is gone."""
 
 
-def refuse_renamed(names: Iterable[str]) -> None:
-    for name in RENAMED.keys() & set(names):
-        raise InputError(f"the {name} setting is now called {RENAMED[name]}")
+def refuse_retired(names: Iterable[str]) -> None:
+    for name in names:
+        if name in RENAMED:
+            raise InputError(f"the {name} setting is now called {RENAMED[name]}")
+        if name in REMOVED:
+            raise InputError(f"the {name} setting is gone: {REMOVED[name]}")
 
 
 def overlaid(config: Config, *layers: Changes) -> Config:

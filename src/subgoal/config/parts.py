@@ -162,7 +162,7 @@ class StepCostSettings:
 
 @dataclass(frozen=True)
 class LandmarkPlannerSettings:
-    """The default planner: a softmax over landmarks, with search as its critic."""
+    """The default planner: search on a graph, and a network that learns its costs."""
 
     kind: Literal["landmarks"] = "landmarks"
     directed: bool | None = None
@@ -185,12 +185,8 @@ class LandmarkPlannerSettings:
     """What a sub-task costs more for each time that it ran out of time in this episode."""
     untravelled_cost: NotNegative = 200.0
     """Without a map, what an edge costs more until a robot has travelled it."""
-    slack: Annotated[float, Interval(ge=0, lt=1)] = 0.05
-    """Search keeps the network's leaves unless it finds a way cheaper by this share."""
-    queries: Literal["network", "search"] = "network"
-    """On a map: repair the network's tree, or search alone and shorten the route, which is faster."""
-    room: NotNegative = 0.6
-    """The clearance that shortening leaves."""
+    room: NotNegative | None = None
+    """If given, a route on a map is pulled taut as far as this clearance allows."""
     width: Size = 192
     """Units in each of two hidden layers."""
     groups: Annotated[int, Interval(ge=1, le=64)] = 4
@@ -200,11 +196,11 @@ class LandmarkPlannerSettings:
     batch: Annotated[int, Interval(ge=1, le=1024)] = 64
     """Tasks in an update."""
     updates: Annotated[int, Interval(ge=0, le=10**9)] = 400
-    """Gradient steps in each planner update. With 0 the network is frozen as it was made."""
+    """Gradient steps in each bout of the network's learning. With 0 it is frozen as it was made."""
     learning_rate: Rate = 3e-3
-    """For Adam, at the start of the run."""
+    """For Adam, at the start of each bout."""
     hubs: Annotated[int, Interval(ge=2, le=4096)] = 256
-    """Landmarks that search measures from in each planner update. Its tasks run between them."""
+    """Nodes from which search measures the costs that the network learns."""
 
 
 @dataclass(frozen=True)

@@ -124,4 +124,4 @@ class PlannerUpdate(NamedTuple):
 
     tasks: Tasks
     stage: float  # from 0 to 1 over the episodes that share these tasks
-    share: float = 1.0  # the rounds so far, as a share of those between two such calls; at most 1
+    last: bool = False  # of the run

@@ -10,7 +10,7 @@ from subgoal.core.rows import join, take
 from subgoal.core.space import Space
 from subgoal.core.values import Attempts, Observation, Transitions
 from subgoal.core.world import Simulator, World
-from subgoal.policy.follower import Route
+from subgoal.policy.route import Route
 
 Explorer = Callable[[Observation, np.ndarray], np.ndarray]
 """Gives actions between −1 and 1 for what the robots see and their waypoints."""

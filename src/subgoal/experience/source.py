@@ -56,7 +56,7 @@ class Rollouts:
     def recent(self, steps: Replay[Transitions], attempts: Replay[Attempts]) -> Experience:
         slots = steps.latest(REMEMBERED_STEPS)
         latest = take(attempts.rows, attempts.latest(4 * self.round_steps))
-        return Experience(latest, steps.rows.pose[slots], steps.rows.later[slots])
+        return Experience(latest, steps.rows.pose[slots], steps.rows.later[slots], added=steps.added)
 
     def aligned(self, steps: Replay[Transitions], robots: Robots, planner: Any) -> Replay[Transitions]:
         return steps
@@ -98,7 +98,7 @@ class PlaceRollouts:
 
     def recent(self, steps: Replay[Transitions], attempts: Replay[Attempts]) -> Experience:
         stored = take(steps.rows, slice(steps.size) if steps.added <= steps.room else steps.latest(steps.size))
-        return self._rollouts.recent(steps, attempts)._replace(steps=stored, added=steps.added)
+        return self._rollouts.recent(steps, attempts)._replace(steps=stored)
 
     def aligned(self, steps: Replay[Transitions], robots: Robots, planner: Any) -> Replay[Transitions]:
         placing = planner.graph.placing

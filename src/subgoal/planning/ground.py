@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.plans import Plan
-from ..core.search import search_from_any
+from ..core.search import least_costs
 from ..core.space import Space
+from .graph import NO_WAY, Graph
 from .tree import regrow
 
 CORRIDOR = 4.0
@@ -52,13 +53,13 @@ class Ground(NamedTuple):
         if len(waypoints) == len(poses):
             return replace(plan, waypoints=np.array(waypoints))
         lengths = space.distance(np.array(waypoints[:-1]), np.array(waypoints[1:]))
-        return replace(plan, waypoints=np.array(waypoints), depths=regrow(lengths, np.full(len(waypoints), np.inf)))
+        return replace(plan, waypoints=np.array(waypoints), depths=regrow(lengths))
 
     def joins(self, space: Space, start: np.ndarray, goal: np.ndarray) -> bool:
         """Whether any tracks lead from a place to a pose."""
         if not len(first := self._at(space, start)):
             return False
-        reached = search_from_any(first, np.ones(len(self.heads)), self.heads, self.firsts)[0]
+        reached = least_costs(first, np.ones(len(self.heads)), self.heads, self.firsts)
         return bool(np.isfinite(reached[self._arrivals(space, goal)]).any())
 
     def _tracks(self, space: Space, waypoints: np.ndarray) -> list[list[int]] | None:
@@ -101,9 +102,10 @@ class Ground(NamedTuple):
         poses = self.poses[patches]
         costs = space.distance(poses[tails], poses[heads]) + self.side / 10
         costs = costs * (1 + (_aside(space, start, poses, end)[heads] / self.side) ** 2)
-        firsts = tails.searchsorted(np.arange(len(patches) + 1)).astype(np.int32)
-        to_come, previous = search_from_any(patches.searchsorted(sources), costs.astype(float), heads, firsts)
-        reached = np.isfinite(to_come)
+        backwards = Graph(len(patches), heads, tails, costs.astype(float))
+        own = patches.searchsorted(sources)
+        previous = backwards.following(own, backwards.costs_to_go(own))
+        reached = previous != NO_WAY
         before = np.where(previous >= 0, patches[previous.clip(0)], -1)
         return dict(zip(patches[reached].tolist(), before[reached].tolist(), strict=True))
 

@@ -93,7 +93,7 @@ class OwnPlanner:
         waypoints = np.concatenate([[start], space.confine(between.reshape(-1, space.size)), [goal]])
         waypoints = space.in_context(waypoints, start)
         steps = self.cost.steps(waypoints[:-1], waypoints[1:])
-        depths = regrow(steps, np.full(len(waypoints), np.inf))
+        depths = regrow(steps)
         return checked_plan(self.world, waypoints, depths, steps.sum())
 
     def frontier(self, rng: np.random.Generator) -> np.ndarray:

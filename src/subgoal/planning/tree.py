@@ -45,11 +45,12 @@ def coarsen(depths: np.ndarray, levels: int) -> np.ndarray:
     return kept
 
 
-def regrow(costs: np.ndarray, proposed: np.ndarray) -> np.ndarray:
+def regrow(costs: np.ndarray, proposed: np.ndarray | None = None) -> np.ndarray:
     """Depths that make a tree of a path, given the cost of each leaf.
 
-    Each span is split at its shallowest proposed waypoint, or if it has none (all infinite), at half its cost.
+    Each span is split at half its cost, unless a finite depth is `proposed` for some of its waypoints.
     """
+    proposed = np.full(len(costs) + 1, np.inf) if proposed is None else proposed
     along = np.concatenate([[0], np.cumsum(costs)])
     depths = np.zeros(len(proposed), int)
     spans = [(0, len(costs), 1)]

@@ -1,16 +1,16 @@
-"""Following plans. Training, evaluation and a loaded policy all use this, and it imports no JAX."""
+"""Drives robots to their goals. Tests, a loaded policy and an export all use this, with any planner."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Protocol
 
 import numpy as np
 
-from ..core.plans import Control, Planner
+from ..core.plans import Control
 from ..core.values import Observation
 from ..core.world import World
+from .route import Route
 
 if TYPE_CHECKING:
     from subgoal.config.parts import SubtaskSettings
@@ -18,125 +18,102 @@ if TYPE_CHECKING:
 Status = Literal["moving", "arrived", "no_route", "stuck"]
 MOST_MISSES = 12
 """A robot is stuck after this many time-outs with no progress between them."""
+DRIFT = 2.0
+"""A robot that had arrived, and is now this many tolerances off, sets out anew."""
 JITTERS = 1009
+"""Steps after which the noise on a slow robot's actions repeats."""
 
 
-@dataclass(eq=False)
-class Route:
-    """For each of a batch of robots, the waypoint that it aims at and those that follow."""
+class WaypointSource(Protocol):
+    """Keeps a batch of robots' waypoints up to date. It restarts a robot's clock whenever that makes progress."""
 
-    waypoint: np.ndarray
-    ahead: list[np.ndarray]
-    clock: np.ndarray  # steps spent on this sub-task
-    patience: np.ndarray  # steps allowed for it
+    route: Route
+    left: np.ndarray
+    """For each robot, the latest estimate of its steps to go. It is infinite where there is no route."""
+    same_goal: float
+    """The share of the tolerance by which a goal may move, and its route still serve."""
 
-    @classmethod
-    def empty(cls, robots: int, size: int) -> Route:
-        ahead = [np.zeros((0, size), np.float32) for _ in range(robots)]
-        return cls(np.zeros((robots, size), np.float32), ahead, np.zeros(robots, int), np.zeros(robots, int))
+    def set_out(self, robot: int, seen: Observation, misses: int) -> None:
+        """Finds a route. Unless `misses` is 0, the robot has just run out of time on its last one."""
 
-    def follow(self, robot: int, waypoints: np.ndarray, patience: int) -> None:
-        self.waypoint[robot] = waypoints[0]
-        self.ahead[robot] = waypoints[1:]
-        self.clock[robot] = 0
-        self.patience[robot] = patience
-
-    def advance(self, robot: int) -> None:
-        self.follow(robot, self.ahead[robot], self.patience[robot])
-
-    def outcome(self, world: World, settings: SubtaskSettings, pose: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Who has reached its waypoint, and who has run out of time instead."""
-        distance = world.space.distance(pose, self.waypoint)
-        reached = distance <= settings.arrival * world.tolerance
-        near = np.flatnonzero(~reached & (distance < 2.5 * settings.passing)).tolist()
-        if near := [robot for robot in near if len(self.ahead[robot])]:
-            onward = np.array([self.ahead[robot][0] for robot in near])
-            own, waypoints = world.space.distance(np.stack([pose[near], self.waypoint[near]]), onward)
-            reached[near] = (distance[near] <= settings.passing) | (own < waypoints)
-        return reached, ~reached & (self.clock >= self.patience)
-
-
-@cache
-def _jitters(actions: int) -> np.ndarray:
-    return np.random.default_rng(0).standard_normal((JITTERS, actions), np.float32)
-
-
-def jitter(world: World, ages: np.ndarray, slow: np.ndarray) -> np.ndarray:
-    """Noise frees a robot that has frozen in one posture. It goes by the episode's age, and so by no other robot."""
-    return _jitters(world.actions)[ages % JITTERS] * slow[:, None]
+    def advance(self, robots: np.ndarray, seen: Observation) -> None: ...
 
 
 class Follower:
-    """Drives a batch of robots to their goals. It plans at the start, after a time-out, and when a goal changes."""
+    """A robot sets out when its goal changes, and again whenever it runs out of time."""
 
-    def __init__(
-        self,
-        world: World,
-        settings: SubtaskSettings,
-        planner: Planner,
-        control: Control,
-        robots: int,
-    ) -> None:
-        self.world, self.settings, self.planner, self.control = world, settings, planner, control
-        self.route = Route.empty(robots, world.space.size)
+    def __init__(self, world: World, settings: SubtaskSettings, source: WaypointSource, control: Control) -> None:
+        self.world = world
+        self.settings = settings
+        self.source = source
+        self.control = control
+        self.route = source.route
+        robots = len(source.left)
         self.status = np.full(robots, "moving", object)
         self._goal = np.zeros((robots, 0), np.float32)
-        self._missed: list[list[np.ndarray]] = [[] for _ in range(robots)]
-        self._least_cost = np.full(robots, np.inf)
+        self._misses = np.zeros(robots, int)
+        self._least = np.full(robots, np.inf)  # steps to go, when it last made progress between two time-outs
         self._age = np.zeros(robots, int)
 
     def act(self, seen: Observation, active: np.ndarray) -> np.ndarray:
         """The environment's actions. Unless the settings say to persist, a robot that is not moving gets zero."""
-        self._note_arrivals(seen, active)
-        acting = active & ((self.status == "moving") | self.settings.persist)
-        reached, late = self.route.outcome(self.world, self.settings, seen.pose)
-        for robot in np.flatnonzero(acting & (self.status != "arrived") & (reached | late)).tolist():
-            if len(self.route.ahead[robot]) and (reached[robot] or not self.settings.replan):
-                self.route.advance(robot)
-            elif self.route.clock[robot] >= self.route.patience[robot]:
-                self._missed[robot].append(np.stack([seen.pose[robot], self.route.waypoint[robot]]))
-                self._plan(robot, seen)
-        self.route.clock[self.status != "arrived"] += 1
+        persist, route = self.settings.persist, self.route
+        distance = self.world.space.distance(seen.pose, seen.goal)
+        arrived = distance <= self.world.tolerance
+        drifted = (self.status == "arrived") & (distance > DRIFT * self.world.tolerance)
+        for robot in np.flatnonzero(self._new_goals(seen, active) | active & drifted).tolist():
+            self._set_out(robot, seen, 0)
+        self._misses[arrived] = 0
+        acting = active if persist else active & (arrived | ~self._lost & ~self._stuck)
+        if len(robots := np.flatnonzero(acting)):
+            self.source.advance(robots, seen)
+        route.clock[arrived] = 0
+        for robot in np.flatnonzero(acting & route.late).tolist():
+            self._set_out(robot, seen, self._misses[robot] + 1)
+        self.status[:] = "moving"
+        self.status[self._stuck] = "stuck"
+        self.status[self._lost] = "no_route"
+        self.status[arrived] = "arrived"
+        route.clock += active & ~arrived
         self._age += active
-        slow = self.settings.persist & (2 * self.route.clock > self.route.patience)
-        actions = self.control(seen, self.route.waypoint, jitter(self.world, self._age, slow))
-        return actions if self.settings.persist else np.where((active & (self.status == "moving"))[:, None], actions, 0)
+        # Noise frees a robot that has frozen in one posture. It goes by the episode's age, and so by no other robot.
+        noise = _jitters(self.world.actions)[self._age % JITTERS] * (persist & route.slow)[:, None]
+        actions = self.control(seen, route.waypoint, noise)
+        return actions if persist else np.where((active & (self.status == "moving"))[:, None], actions, 0)
 
     def reset(self, robots: np.ndarray) -> None:
         self.status[robots] = "moving"
         self._age[robots] = 0
         self._goal[robots] = np.nan
+        self._misses[robots] = 0
+        self.source.left[robots] = 0
         self.route.clock[robots] = 0
 
-    def _note_arrivals(self, seen: Observation, active: np.ndarray) -> None:
-        """Plans for new goals, and turns a robot that has drifted off its goal back to it."""
-        space, tolerance = self.world.space, self.world.tolerance
-        distance = space.distance(seen.pose, seen.goal)
-        arrived = distance <= tolerance
-        had_arrived = self.status == "arrived"
+    @property
+    def _stuck(self) -> np.ndarray:
+        return self._misses >= MOST_MISSES
+
+    @property
+    def _lost(self) -> np.ndarray:
+        """One that persists first tries the straight way."""
+        return np.isinf(self.source.left) & ((self._misses > 0) | (not self.settings.persist))
+
+    def _new_goals(self, seen: Observation, active: np.ndarray) -> np.ndarray:
         if self._goal.shape != seen.goal.shape:  # at first, or where a pose gives way to a position
             self._goal = np.full_like(seen.goal, np.nan)
-        changed = active & ~(space.distance(self._goal, seen.goal) <= tolerance / 100)
-        self._goal[changed] = seen.goal[changed]
-        for robot in np.flatnonzero(active & arrived & (changed | ~had_arrived)).tolist():
-            self.route.follow(robot, space.completed(seen.goal[robot], seen.pose[robot])[None], self.settings.patience)
-        self.status[had_arrived] = "moving"
-        self.status[arrived] = "arrived"
-        for robot in np.flatnonzero(active & ~arrived & (changed | had_arrived & (distance > 2 * tolerance))).tolist():
-            self._missed[robot] = []
-            self._least_cost[robot] = np.inf
-            self._plan(robot, seen)
+        same = self.world.space.distance(self._goal, seen.goal) <= self.source.same_goal * self.world.tolerance
+        self._goal[active & ~same] = seen.goal[active & ~same]
+        return active & ~same
 
-    def _plan(self, robot: int, seen: Observation) -> None:
-        missed = np.array(self._missed[robot][-MOST_MISSES:], np.float32).reshape(-1, 2, self.world.space.size)
-        plan = self.planner(seen.pose[robot], seen.goal[robot], missed)
-        if plan.cost < self._least_cost[robot] - self.settings.patience:
-            self._least_cost[robot] = plan.cost
-            self._missed[robot] = self._missed[robot][-1:]
-        straight = self.world.space.completed(seen.goal[robot], seen.pose[robot])[None]
-        self.route.follow(robot, plan.waypoints[1:] if len(plan.waypoints) else straight, self.settings.patience)
-        given_up = len(self._missed[robot]) >= MOST_MISSES
-        if not len(plan.waypoints) and (given_up or not self.settings.persist):
-            self.status[robot] = "no_route"
-        else:
-            self.status[robot] = "stuck" if given_up else "moving"
+    def _set_out(self, robot: int, seen: Observation, misses: int) -> None:
+        self.source.set_out(robot, seen, misses)
+        left = self.source.left[robot]
+        if not misses or left < self._least[robot] - self.settings.patience:
+            self._least[robot] = left
+            misses = min(misses, 1)
+        self._misses[robot] = misses
+
+
+@cache
+def _jitters(actions: int) -> np.ndarray:
+    return np.random.default_rng(0).standard_normal((JITTERS, actions), np.float32)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,21 +11,20 @@ from ..core.own import checked_state, own_part
 from ..core.plans import Control, Cost, Mode, Planner
 from ..core.trees import Tree
 from ..core.world import Adapter, World
-from ..planning.context import ContextPlanner, evened, pricing
 from ..planning.cost import DistanceCost, ImpassableWalls, OutcomeCost, StepCost
 from ..planning.gaussian import GaussianPlanner
-from ..planning.landmark import LandmarkPlanner
-from ..planning.memory import RememberedCost
+from ..planning.landmarks.context import ContextPlanner, evened, pricing
+from ..planning.landmarks.memory import RememberedCost
+from ..planning.landmarks.planner import LandmarkPlanner, LandmarkWeights
+from ..planning.landmarks.roadmap import Roadmap
+from ..planning.landmarks.segments import CutPlanner, SegmentedCost
+from ..planning.landmarks.trees import TreePlanner
 from ..planning.own import OwnCost, OwnPlanner
 from ..planning.places.placing import PlacedControl, world_of_places
 from ..planning.places.planner import PlacePlanner, PlaceWeights
-from ..planning.repair import RepairedPlanner, SearchingPlanner, searches
-from ..planning.roadmap import Roadmap
-from ..planning.segments import CutPlanner, SegmentedCost
 from ..planning.straight import StraightPlanner
 from .actor import AgentControl, actor_kind
 from .far import FarControl, far_head
-from .place_follower import PlaceFollower
 from .policy import Policy
 
 if TYPE_CHECKING:
@@ -36,7 +34,7 @@ PARTS: dict[str, Any] = {
     "outcome": OutcomeCost,
     "steps": StepCost,
     "distance": DistanceCost,
-    "landmarks": LandmarkPlanner,
+    "landmarks": LandmarkWeights,
     "gaussian": GaussianPlanner,
 }
 
@@ -114,11 +112,9 @@ def planner_for(config: Config, world: World, weights: Tree, cost: Cost, mode: M
     cost = evened(cost, settings)
 
     def on(roadmap: Roadmap) -> Planner:
-        tested = cost if mode == "full" else RememberedCost(cost)
-        network = LandmarkPlanner(settings, world, weights.net, roadmap.landmarks, tested)
-        planner: Planner = RepairedPlanner(network, roadmap) if mode == "full" else network
-        if isinstance(planner, RepairedPlanner) and searches(settings, world):
-            planner = SearchingPlanner(planner)
+        planner: Planner = LandmarkPlanner(settings, world, roadmap, cost)
+        if mode == "policy":
+            planner = TreePlanner(settings, world, weights.net, roadmap.landmarks, RememberedCost(cost))
         return CutPlanner(planner, world.space, settings.reach) if world.sight else planner
 
     if world.space.context.any():
@@ -130,39 +126,16 @@ def policy_of(
     config: Config, world: World, adapter: Adapter, weights: Weights, mode: Mode, control: Control | None = None
 ) -> Policy:
     """A `control` takes the place of the actor's weights."""
-    if directed(config):
-        return _policy_over_places(config, world, adapter, weights, mode, control)
-    cost = cost_model(config, world, weights.cost)
+    aimed = world_of_places(world) if directed(config) else world  # what the agent's waypoints are in
+    cost = DistanceCost(cost_settings(config), world) if directed(config) else cost_model(config, world, weights.cost)
+    planner = planner_for(config, aimed, weights.planner, cost, mode)
+    control = control or AgentControl(actor_kind(config.agent)(config.agent, aimed, weights.actor), adapter)
+    if mode == "none" and weights.far:
+        control = FarControl(control, aimed.space, weights.far)
+    if isinstance(planner, PlacePlanner):
+        control = PlacedControl(control, planner.graph.placing)
     subtask = config.subtask
     if mode == "none" and not subtask.persist:  # it has nothing to plan again, so a time-out must not make it give up
         endless: Any = vars(subtask) | {"patience": 2**31}
         subtask = type(subtask)(**endless)  # in an export it is no dataclass
-    control = control or AgentControl(actor_kind(config.agent)(config.agent, world, weights.actor), adapter)
-    control = _alone(control, world, weights, mode)
-    return Policy(world, adapter, subtask, cost, planner_for(config, world, weights.planner, cost, mode), control)
-
-
-def _policy_over_places(
-    config: Config, world: World, adapter: Adapter, weights: Weights, mode: Mode, control: Control | None
-) -> Policy:
-    places = world_of_places(world)
-    settings: Any = config.planner
-    planner = PlacePlanner(settings, places, weights.planner, mode)
-    control = control or AgentControl(actor_kind(config.agent)(config.agent, places, weights.actor), adapter)
-    control = PlacedControl(_alone(control, places, weights, mode), planner.graph.placing)
-    cost = DistanceCost(cost_settings(config), world)
-    return Policy(
-        world,
-        adapter,
-        config.subtask,
-        cost,
-        planner,
-        control,
-        partial(PlaceFollower, world, config.subtask, planner, control),
-        planner.graph.placing,
-    )
-
-
-def _alone(control: Control, world: World, weights: Weights, mode: Mode) -> Control:
-    """With no planner, the agent is given the goal itself."""
-    return FarControl(control, world.space, weights.far) if mode == "none" and weights.far else control
+    return Policy(world, adapter, subtask, cost, planner, control)

@@ -19,7 +19,10 @@ from ..core.world import Adapter, World
 from ..errors import InputError
 from ..planning.ground import Ground
 from ..planning.places.placing import Placing
-from .follower import Follower, Status
+from ..planning.places.planner import PlacePlanner
+from .along_plans import AlongPlans
+from .follower import Follower, Status, WaypointSource
+from .over_places import OverPlaces
 
 if TYPE_CHECKING:
     from subgoal.config.parts import SubtaskSettings
@@ -43,8 +46,6 @@ class Policy:
     control: Control
     steering: Callable[[int], Controller] | None = None
     """Drives a number of robots, for a method that follows no plan."""
-    placing: Placing | None = None
-    """For a planner over places."""
     find_ground: Callable[[], Ground] = Ground.empty
     """Where robots have really gone. It is asked for once, by the first plan that has no map to vouch for it."""
 
@@ -82,6 +83,10 @@ class Policy:
             return Plan.failed("start_in_wall", self.world.space)
         start = starts[0] if senses is None else self.place(Observation(starts[0], senses, task.goal))
         return self._plan(start, task.goal, np.zeros((0, 2, self.world.space.size), np.float32))
+
+    @property
+    def placing(self) -> Placing | None:
+        return self.planner.graph.placing if isinstance(self.planner, PlacePlanner) else None
 
     def place(self, seen: Observation) -> np.ndarray:
         """Where the planner takes robots to be."""
@@ -138,8 +143,12 @@ class Policy:
         """Drives many robots at once, each as `act` would."""
         if self.steering:
             return self.steering(robots)
-        follower = Follower(self.world, self.subtask, self._plan, self.control, robots)
-        return self.adapter.controller(follower)
+        source: WaypointSource
+        if isinstance(self.planner, PlacePlanner):
+            source = OverPlaces(self.world, self.subtask, self.planner, robots)
+        else:
+            source = AlongPlans(self.world, self.subtask, self._plan, robots)
+        return self.adapter.controller(Follower(self.world, self.subtask, source, self.control))
 
     def _named(self, seen: Seen, goal: ArrayLike | None, is_whole: bool) -> Mapping[str, Any] | None:
         """As a dict with its goal. Unless it `is_whole`, as many numbers as a goal has are a pose, and give None."""

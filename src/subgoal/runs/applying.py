@@ -5,9 +5,6 @@ from subgoal.config.changes import among
 from subgoal.envs.registry import FAMILY_SETTINGS, family_of
 from subgoal.methods.registry import METHOD_SETTINGS, method_entry
 
-OF_A_MAP = "planner.queries", "planner.room"
-"""Search on a map alone reads these."""
-
 
 def refusal(config: Config, name: str) -> str | None:
     """Why a dotted setting does not apply to the run's task, method or parts, if it does not."""
@@ -26,7 +23,7 @@ def refusal(config: Config, name: str) -> str | None:
         return "agent.options are for an agent of your own; name it with agent.kind"
     if name == "planner.untravelled_cost" and family.mapped and config.collision_query:
         return f"{name} is for a task with no map, and does not apply to {config.task}"
-    if name in OF_A_MAP and not (family.mapped and config.collision_query):
+    if name == "planner.room" and not (family.mapped and config.collision_query):
         return f"{name} is for search on a map, and this run has none"
     return None
 

@@ -13,6 +13,7 @@ import safetensors.numpy
 
 from subgoal.core.trees import Tree, flatten, map_leaves
 from subgoal.errors import InputError
+from subgoal.runs.migrations.arrays import ADDED_LATER, current
 
 FORMAT = 3
 
@@ -39,7 +40,7 @@ def write(path: Path, **trees: Tree) -> None:
         raise OSError(str(error).rpartition(": ")[2]) from None
 
 
-def read(path: Path, name: str, template: Tree, optional: Collection[str] = ()) -> Tree:
+def read(path: Path, name: str, template: Tree, optional: Collection[str] = ADDED_LATER) -> Tree:
     """One of the stored trees. Its arrays may differ from the template's only in length, or where that has no width.
 
     Where the file lacks an array that is `optional`, the template's stays.
@@ -48,7 +49,8 @@ def read(path: Path, name: str, template: Tree, optional: Collection[str] = ()) 
     def fill(name: str, leaf: Any) -> Any:
         if name in optional and name not in names:
             return leaf
-        array, first = get(name), 0 if re.search(r"\.(weights|biases)\.\d+$", name) else 1  # a layer is fixed
+        array = current(name, get(name), leaf)
+        first = 0 if re.search(r"\.(weights|biases)\.\d+$", name) else 1  # a layer is fixed
         widths = zip(array.shape[first:], np.shape(leaf)[first:], strict=False) if not name.endswith("]") else ()
         if array.ndim != np.ndim(leaf) or any(wanted not in (0, width) for width, wanted in widths):
             raise InputError(f"{path} does not fit the run's config: {name} has shape {array.shape}")

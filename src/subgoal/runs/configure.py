@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from subgoal.config import IN_MEMORY, NO_ENVIRONMENT, Config
-from subgoal.config.changes import Changes, differences, dotted, overlaid, refuse_renamed
+from subgoal.config.changes import Changes, differences, dotted, overlaid, refuse_retired
 from subgoal.config.parts import BottomUpSettings, LandmarkPlannerSettings
 from subgoal.config.presets import PRESETS
 from subgoal.envs.registry import family_of, name_of
@@ -25,7 +25,7 @@ def configure(task: str, preset: str = "default", method: str | type | None = No
     source = None if settings.get("from_run") is None else RunFolder.existing(settings["from_run"]).config()
     usual = defaults(task, preset, usual_method(task, preset, source) if method is None else _name(method))
     given = {name: _plain(name, value) for name, value in settings.items() if (name, value) != ("steps", None)}
-    refuse_renamed(dotted(given))
+    refuse_retired(dotted(given))
     if (tolerance := given.pop("tolerance", None)) is not None:
         if "tolerance" in given.get("gym", {}):
             raise InputError("tolerance and gym.tolerance say the same thing in two ways; give only one")
@@ -36,11 +36,14 @@ def configure(task: str, preset: str = "default", method: str | type | None = No
     config = overlaid(base, given)
     _check(config, base)
     _check_data(config, base)
-    swapped = overlaid(usual, {part: {"kind": getattr(config, part).kind} for part in PARTS})
-    changed = set(differences(config, swapped))
-    changed |= {name for name in differences(swapped, usual) if name.endswith(".kind")}
-    changed |= dotted(given).keys() & set(family_of(task).decides)
+    changed = {*_changes(config, usual), *dotted(given).keys() & set(family_of(task).decides)}
     return replace(config, changed=tuple(sorted(changed - {"changed"})))
+
+
+def _changes(config: Config, base: Config) -> list[str]:
+    """The names of the settings that differ. The defaults of a part of another kind do not count."""
+    swapped = overlaid(base, {part: {"kind": getattr(config, part).kind} for part in PARTS})
+    return [*(name for name in differences(swapped, base) if name.endswith(".kind")), *differences(config, swapped)]
 
 
 def usual_method(task: str, preset: str = "default", source: Config | None = None) -> str:
@@ -90,7 +93,7 @@ def _check_baseline(task: str, preset: str, method: str) -> None:
 def _check(config: Config, base: Config) -> None:
     """No setting may be given and then ignored."""
     family = family_of(config.task)
-    changed = differences(config, base)
+    changed = _changes(config, base)
     for name in changed:
         if cause := refusal(config, name):
             raise InputError(cause)
@@ -149,7 +152,7 @@ def _reusing(usual: Config, source: Config) -> Config:
     robot = {name: value for name, value in asdict(source).items() if name in (*kept, "agent")}
     if isinstance(usual.planner, LandmarkPlannerSettings) and isinstance(source.planner, LandmarkPlannerSettings):
         # An agent that was given wide routes touches walls on tighter ones.
-        robot["planner"] = {"queries": source.planner.queries, "room": source.planner.room}
+        robot["planner"] = {"room": source.planner.room}
     steps = min(NEW_MAP_STEPS, usual.steps)
     short: Changes = {"agent": {"updates_per_step": 0.0}, "steps": steps, "evaluations": 2}
     if hasattr(usual.curriculum, "update_every"):

@@ -175,10 +175,10 @@ class RunFolder:
             raise InputError(f"cannot read {self.path / name}: {getattr(error, 'strerror', error)}") from None
 
     def map(self) -> Map:
-        return checkpoint.read(self.path / "map.safetensors", "map", Map(np.zeros((0, 0), np.uint8)), ADDED_LATER)
+        return checkpoint.read(self.path / "map.safetensors", "map", Map(np.zeros((0, 0), np.uint8)))
 
     def logs(self) -> Logs:
-        return whole_logs(checkpoint.read(self.path / "logs.safetensors", "logs", Logs.empty(), ADDED_LATER))
+        return whole_logs(checkpoint.read(self.path / "logs.safetensors", "logs", Logs.empty()))
 
     def warnings(self) -> list[str]:
         """What was said of the data or the environment when the run began."""

@@ -121,7 +121,7 @@ def keep_tree(run: Run, weights: Tree, spent: Spent) -> None:
 
 def _query_ms(run: Run, policy: Policy, episodes: list[Episode]) -> float | None:
     """One that searches as it goes is asked outright."""
-    if policy.steering and not isinstance(policy.planner, StraightPlanner):
+    if not policy.query_seconds and not isinstance(policy.planner, StraightPlanner):
         policy = run.policy()
         for episode in episodes[:TIMED_QUERIES]:
             policy.plan_within(policy.adapter.task(episode.start, episode.goal))

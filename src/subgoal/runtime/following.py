@@ -14,13 +14,13 @@ from ..envs.surroundings import Arrays, Manifest
 from ..errors import InputError
 from ..planning.cost import StepCostWeights
 from ..planning.ground import Ground
-from ..planning.landmark import LandmarkWeights
+from ..planning.landmarks.planner import LandmarkWeights
+from ..planning.landmarks.roadmap import Roadmap
 from ..planning.places.cells import Cells
 from ..planning.places.graph import PlaceGraph
 from ..planning.places.placing import SLOTS, Placing
 from ..planning.places.planner import PlaceWeights
 from ..planning.places.ways import PlaceNetwork
-from ..planning.roadmap import Roadmap
 from ..policy.parts import Weights, directed, has_far_head, policy_of
 from ..policy.policy import Seen
 

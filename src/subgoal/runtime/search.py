@@ -26,26 +26,16 @@ class KDTree:
         return np.linalg.norm(np.minimum(apart, self._periods - apart), axis=1)
 
 
-def search_from(start: int, costs: np.ndarray, heads: np.ndarray, firsts: np.ndarray) -> np.ndarray:
-    return search_from_any([start], costs, heads, firsts)[1]
-
-
-def search_from_any(
-    starts: ArrayLike, costs: np.ndarray, heads: np.ndarray, firsts: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each node's least cost, and the node before it. A pass relaxes the edges out of the nodes that just improved."""
-    to_come = np.full(len(firsts) - 1, np.inf)
-    previous = np.full(len(firsts) - 1, -1)
-    improved = np.array(starts)
-    to_come[improved] = 0
+def least_costs(starts: ArrayLike, costs: np.ndarray, heads: np.ndarray, firsts: np.ndarray) -> np.ndarray:
+    """Each pass relaxes the edges out of the nodes that just improved."""
+    least = np.full(len(firsts) - 1, np.inf)
+    improved = np.array(starts, int)
+    least[improved] = 0
     while len(improved):
         counts = firsts[improved + 1] - firsts[improved]
         edges = np.repeat(firsts[improved] - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
-        tails = np.repeat(improved, counts)
-        offers = to_come[tails] + costs[edges]
-        better = np.flatnonzero(offers < to_come[heads[edges]])
-        better = better[np.argsort(offers[better])]
-        improved, best = np.unique(heads[edges[better]], return_index=True)
-        to_come[improved] = offers[better[best]]
-        previous[improved] = tails[better[best]]
-    return to_come, previous
+        offers = np.repeat(least[improved], counts) + costs[edges]
+        better = offers < least[heads[edges]]
+        np.minimum.at(least, heads[edges[better]], offers[better])
+        improved = np.unique(heads[edges[better]])
+    return least

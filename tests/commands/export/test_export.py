@@ -131,7 +131,7 @@ def test_numpys_search_is_scipys(seed):
     rng = np.random.default_rng(seed)
     firsts = np.append(0, np.cumsum(rng.integers(4, size=30)))
     graph = rng.random(firsts[-1]), rng.integers(30, size=firsts[-1]), firsts
-    assert (own_search.search_from(0, *graph) == search.search_from(0, *graph).clip(-1)).all()
+    assert (own_search.least_costs([0, 1], *graph) == search.least_costs([0, 1], *graph)).all()
     points = rng.random((12, 3))
     own, theirs = (kind.KDTree(points[2:], boxsize=np.array([0, 0, 1.0])) for kind in (own_search, search))
     assert (own.query(points[:2], 11, 0.6)[1] == theirs.query(points[:2], 11, distance_upper_bound=0.6)[1]).all()

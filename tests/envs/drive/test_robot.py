@@ -61,7 +61,7 @@ def test_arrival_is_standing_still_at_the_pose(drive, state, arrived):
 def test_a_scan_of_any_length_gives_the_same_sectors(count, first, sense):
     angles = first + sense * np.arange(count) * 2 * np.pi / count
     ranges = np.where(abs(np.exp(1j * angles) - 1j) < 0.1, 0.7, np.inf)
-    view = read_scan(Scan(ranges, first, angles[1] - first, 0.16, 3.5), 24, 0.22)
+    view = read_scan(Scan(ranges, first, angles[1] - first, 0.16, 3.5), 24)
     assert view.nearest.tolist() == [3.5] * 6 + [0.7] + [3.5] * 17
 
 
@@ -85,11 +85,11 @@ def test_the_environment_keeps_gymnasiums_contract_and_does_not_see_the_mask(off
 
 @pytest.mark.parametrize("ranges", [[], [0.0] * 50, [np.nan] * 50, [0.05, -1] * 25, [9.0] * 50])
 def test_readings_beyond_the_lasers_limits_say_nothing(ranges):
-    assert np.isnan(read_scan(Scan(ranges, 0, 0.125, 0.16, 8), 24, 0.22).nearest).all()
+    assert np.isnan(read_scan(Scan(ranges, 0, 0.125, 0.16, 8), 24).nearest).all()
 
 
 def test_a_few_wide_beams_see_all_round():
-    assert read_scan(Scan([1.0] * 8, 0, np.pi / 4, 0.1, 8), 24, 0.22).nearest.tolist() == [1] * 24
+    assert read_scan(Scan([1.0] * 8, 0, np.pi / 4, 0.1, 8), 24).nearest.tolist() == [1] * 24
 
 
 def test_the_goal_functions_give_what_step_did(office):

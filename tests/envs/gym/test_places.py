@@ -151,7 +151,13 @@ def test_a_setting_that_would_be_ignored_is_refused(settings, cause, tmp_path):
         subgoal.train(Vault, preset="smoke", out=tmp_path, **settings)
 
 
-def test_a_pose_of_more_than_three_numbers_is_planned_over_landmarks(vault):
-    measures = RunFolder(vault).measures(Measures)
-    sizes = [measures.model_copy(update={"kept": list(range(size))}) for size in (3, 4)]
-    assert [in_force(configure("toys:Vault"), each).planner.directed for each in sizes] == [True, False]
+@pytest.mark.parametrize(
+    ("ranges", "tolerance", "places"),
+    [([900] * 3, 2, True), ([40, 40, 4, 4], 1.5, True), ([40] * 7, 3, False), ([55, 10, 3, 3], 0.4, False)],
+    ids=["few numbers", "few cells", "an arm", "parking"],
+)
+def test_places_serve_a_goal_of_any_size_whose_cells_robots_can_visit(vault, ranges, tolerance, places):
+    size = len(ranges)
+    goals = {"extent": [each + 13 for each in ranges], "step": [1] * size, "wraps": [False] * size}
+    measures = RunFolder(vault).measures(Measures).model_copy(update=goals | {"tolerance": tolerance, "spacing": 3})
+    assert in_force(configure("toys:Vault"), measures).planner.directed == places

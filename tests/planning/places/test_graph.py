@@ -10,11 +10,13 @@ from subgoal.core.space import Space
 from subgoal.core.values import Transitions
 from subgoal.core.world import NoMap, World
 from subgoal.experience.source import placed_again
+from subgoal.learning.network import Syllabus, taught
+from subgoal.learning.optim import learner, on_host
 from subgoal.learning.places.choosing import PROBE, chosen
 from subgoal.learning.places.edges import HOP, Travels
-from subgoal.learning.places.learner import PlaceLearner, PlaceState
 from subgoal.planning.places.placing import SLOTS, Placing, world_of_places
 from subgoal.planning.places.planner import PlacePlanner, PlaceWeights
+from subgoal.planning.places.travelled import travelled
 
 SIDE = 30
 SETTINGS = LandmarkPlannerSettings(spacing=3.0, updates=60, width=64)
@@ -159,12 +161,12 @@ def test_a_lottery_is_priced_by_its_outcomes():
 
 def test_the_network_learns_what_a_way_costs_in_each_direction():
     graph = planner_of(portal).graph
-    learner = PlaceLearner(SETTINGS, WORLD, "outcome")
     rng = np.random.default_rng(0)
-    fresh = learner.init(rng)
-    state = PlaceState(fresh.waves, fresh.net, graph, 0, 0)
-    state = PlaceState(fresh.waves, learner.teach(state, 10, rng)[0], graph, 0, 0)
-    network = PlacePlanner(SETTINGS, WORLD, learner.weights(state), "policy")
+    fresh = PlaceWeights.init(SETTINGS, WORLD.space, rng).network
+    features = fresh.features(WORLD.space, graph)
+    graphs = [Syllabus(graph.places, travelled(graph), lambda nodes, _: features[nodes])]
+    net = on_host(taught(learner(fresh.net), SETTINGS, WORLD.space, graphs, 10, rng)[0].model)
+    network = PlacePlanner(SETTINGS, WORLD, PlaceWeights(fresh._replace(net=net), graph), "policy")
     there, back = (network.journey(np.float32(goal)) for goal in ((24, 22), (8, 8)))
     assert there.way(back.nodes[0])[1] < 40 < 80 < back.way(there.nodes[0])[1]
 

@@ -34,8 +34,7 @@ class DriveController:
         """Speeds and turn rates. A stage is left at a wider bound than it was entered, so jitter restarts nothing."""
         settings = self.drive.settings
         place = seen.goal[:, :2]
-        route = self.follower.route
-        late = 2 * route.clock > route.patience  # it shies from a goal beside a wall, and may as well stop
+        late = self.follower.route.slow  # it shies from a goal beside a wall, and may as well stop
         self._docked = (self._docked | late) & (np.linalg.norm(place - seen.pose, axis=1) <= 0.9 * settings.tolerance)
         pose = np.where(self._docked[:, None], place, seen.pose)
         command = self.follower.act(Observation(pose, seen.senses, place), active)

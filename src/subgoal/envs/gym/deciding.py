@@ -12,7 +12,7 @@ from subgoal.core.values import WIDE
 from subgoal.envs.family import Report, Source
 from subgoal.envs.gym.contract import examine
 from subgoal.envs.gym.maker import Maker
-from subgoal.envs.gym.measure import describe, measure
+from subgoal.envs.gym.measure import SUBTASK_STEPS, describe, measure
 from subgoal.envs.gym.measures import Measures
 from subgoal.envs.gym.subject import USUAL_STEP_LIMIT, Subject
 from subgoal.errors import InputError, SimulatorError
@@ -21,8 +21,8 @@ from subgoal.policy.parts import directed
 TRIAL_STEPS = 2400
 MEASURING_STREAM = 4
 SEEKING_ENTROPY = 0.1
-MOST_NUMBERS_OF_A_POSE = 3
-"""For planning over places by default."""
+FEW_NUMBERS, MOST_CELLS = 3, 4000
+"""Robots can visit all of the goals if those have this few numbers, or else fill at most this many cells."""
 WIDE_REPLAY = 500_000
 TWINS = {
     "gym.goal_scale": ("gym.tolerance",),
@@ -33,7 +33,7 @@ TWINS = {
 """Settings that say the same thing in two ways."""
 NOT_OVER_PLACES = (
     *("curriculum.driven", "curriculum.mastery", "curriculum.update_every"),
-    *("planner.links", "planner.leaf_cost", "planner.slack", "subtask.replan"),
+    *("planner.links", "planner.leaf_cost", "subtask.replan"),
 )
 
 
@@ -95,7 +95,7 @@ def _following(config: Config, measures: Measures) -> Changes:
         if config.planner.directed is None:
             # Landmarks do better with an object to move, with a robot that falls, and with too many cells to visit.
             plain = not (measures.context_low or measures.object_goal or measures.action_share < 1)
-            plain = (plain and len(measures.kept) <= MOST_NUMBERS_OF_A_POSE) or config.data is not None
+            plain = (plain and _can_be_covered(measures)) or config.data is not None
             changes["planner.directed"] = plain and config.baseline is None and config.curriculum.kind == "roaming"
         changes["planner.reach"] = max(config.planner.reach, 3 * measures.spacing)
     if measures.action_share < 1:  # a robot whose actions had to be narrowed falls when it lunges for a waypoint
@@ -107,6 +107,13 @@ def _following(config: Config, measures: Measures) -> Changes:
         if hasattr(config.curriculum, "imitation") and config.baseline is None:  # no route is worth imitating
             changes["curriculum.imitation"] = 0.0
     return {name: value for name, value in changes.items() if name not in config.changed}
+
+
+def _can_be_covered(measures: Measures) -> bool:
+    """A cell here is no wider than a goal, since a place that is wider cannot lead a robot all the way there."""
+    ranges = np.divide(measures.extent, measures.step) - np.where(measures.wraps, 0, SUBTASK_STEPS)
+    cells = np.maximum(ranges / min(measures.spacing, 2 * measures.tolerance), 1).prod()
+    return bool(len(ranges) <= FEW_NUMBERS or cells <= MOST_CELLS)
 
 
 def _replay(config: Config, measures: Measures) -> Changes:

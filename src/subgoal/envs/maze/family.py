@@ -14,7 +14,7 @@ OURS: Changes = {
     "round_steps": 1600,
     "agent": {"symmetric": True, "average_rate": 0.03},
     "cost": {"alpha": 0.7},
-    "planner": {"queries": "search"},
+    "planner": {"room": 0.6},
     "curriculum": {"update_every": 8},
 }
 OF_A_POINT: Changes = {

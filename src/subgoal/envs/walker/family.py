@@ -22,7 +22,7 @@ WALKING: Changes = {
         "temperature": 0.1,
     },
     "cost": {"haste": 0.7},
-    "planner": {"reach": 26.0, "leaf_cost": 16.0, "spacing": 2.0, "width": 64, "updates": 40, "hubs": 48},
+    "planner": {"reach": 26.0, "leaf_cost": 16.0, "spacing": 2.0, "width": 64, "updates": 200, "hubs": 48},
     "curriculum": {"kind": "graded"},
 }
 PAPER: Changes = {

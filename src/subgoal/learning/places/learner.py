@@ -1,42 +1,30 @@
 """Keeps the graph of places up to date, and teaches the planner network what search finds in it."""
 
-import math
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import equinox as eqx
-import jax
-import jax.numpy as jnp
 import numpy as np
-import optax
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
 
 from subgoal.config.parts import LandmarkPlannerSettings
 from subgoal.core.networks import MLP
 from subgoal.core.plans import Cost
-from subgoal.core.space import AnyArray
 from subgoal.core.values import Experience, FirstLeaves, Metrics, PlannerUpdate
 from subgoal.core.world import World
 from subgoal.experience.source import placed_again
-from subgoal.learning.optim import Learner, fit, learner, on_host
+from subgoal.learning.network import LAST_BOUTS, Syllabus, bouts_due, taught
+from subgoal.learning.optim import Learner, learner, on_host
 from subgoal.learning.places.choosing import chosen
 from subgoal.learning.places.edges import Travels, kept_to_the_logs
+from subgoal.planning.graph import ARRIVED
 from subgoal.planning.places.graph import PlaceGraph
 from subgoal.planning.places.placing import SLOTS
 from subgoal.planning.places.planner import PlacePlanner, PlaceWeights
 from subgoal.planning.places.travelled import travelled
-from subgoal.planning.places.ways import ARRIVED, PlaceNetwork, quasimetric
+from subgoal.planning.places.ways import PlaceNetwork
 
-GRAPH_GROWTH, NETWORK_GROWTH = 1.07, 1.3
-"""By which the stored steps must have grown for each to be worth the work again."""
-FIRST_TRAINING = 25_000
-"""Steps before which the network learns only at a run's end. Nothing in training waits for it."""
-LAST_UPDATES, STEPS_FOR_EACH = 10, 10_000
-"""How many times as long the network trains on the last graph, at most; and the steps that earn it one of those."""
-PER_CALL = 50
-NEARBY = 40.0
-"""The cost up to which a task is short."""
+GROWTH = 1.07
+"""The factor by which the stored steps must have grown for the graph to be made again."""
 
 
 class PlaceState(eqx.Module):
@@ -44,27 +32,7 @@ class PlaceState(eqx.Module):
     net: Learner[MLP]
     graph: PlaceGraph
     graphed: int  # steps taken when the graph was made
-    taught: int
-
-
-class CostBatch(NamedTuple):
-    features: AnyArray  # of hubs, then of other nodes, then of a node near each of those
-    outward: AnyArray  # hub, other node: the least cost
-    inward: AnyArray
-    short: AnyArray  # other node: to the one near it
-
-
-def cost_loss(net: MLP, tasks: CostBatch, groups: int, most: jax.Array) -> jax.Array:
-    """The relative error of the network's distances. Where there is no way, any beyond the `most` will do."""
-
-    def error(start: jax.Array, end: jax.Array, cost: jax.Array, most: AnyArray = most) -> jax.Array:
-        gap = jnp.log(quasimetric(start, end, groups) + 3) - jnp.log(jnp.minimum(cost, most) + 3)
-        return optax.huber_loss(jnp.where(cost < most, gap, jnp.minimum(gap, 0)), delta=0.2).mean()
-
-    embeddings = net(tasks.features)
-    hubs, (others, near) = embeddings[: len(tasks.outward)], jnp.split(embeddings[len(tasks.outward) :], 2)
-    far = error(hubs[:, None], others, tasks.outward) + error(others, hubs[:, None], tasks.inward)
-    return 2 * far + error(others, near, tasks.short, NEARBY)
+    taught: int  # and when the network last learned
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,9 +61,9 @@ class PlaceLearner:
         decay: float,
         rng: np.random.Generator,
     ) -> tuple[PlaceState, Metrics]:
-        steps, last = experience.steps, update.stage == 1
+        steps = experience.steps
         assert steps is not None
-        if not len(steps.later) or (experience.added < GRAPH_GROWTH * state.graphed and not last):
+        if not len(steps.later) or (experience.added < GROWTH * state.graphed and not update.last):
             return state, {}
         placing = chosen(state.graph.placing, self.world, steps, self.settings.place)
         own = None if self.cost_kind == "outcome" else cost
@@ -105,13 +73,11 @@ class PlaceLearner:
             graph = graph._replace(usual_start=state.graph.usual_start)
         state = replace(state, graph=graph, graphed=experience.added)
         metrics: Metrics = {"landmarks": len(graph.places)}
-        if (
-            self.settings.updates
-            and len(graph.costs)
-            and (last or experience.added >= max(NETWORK_GROWTH * state.taught, FIRST_TRAINING))
-        ):
-            earned = LAST_UPDATES if self.logs_alone else experience.added // STEPS_FOR_EACH
-            net, metrics["planner_loss"] = self.teach(state, min(max(earned, 1), LAST_UPDATES) if last else 1, rng)
+        if len(graph.costs) and (bouts := bouts_due(self.settings, experience.added, state.taught, update.last)):
+            features = self.weights(state).network.features(self.world.space, graph)
+            graphs = [Syllabus(graph.places, travelled(graph), lambda nodes, _: features[nodes])]
+            bouts = LAST_BOUTS if self.logs_alone else bouts
+            net, metrics["planner_loss"] = taught(state.net, self.settings, self.world.space, graphs, bouts, rng)
             state = replace(state, net=net, taught=experience.added)
         return state, metrics
 
@@ -131,42 +97,3 @@ class PlaceLearner:
             first[:, number] = np.maximum(following, 0)
             single[:, number] = (following == ARRIVED) | np.isin(following, journey.nodes)
         return FirstLeaves(starts, goals, state.graph.places, first, single, left / self.settings.reach)
-
-    def teach(self, state: PlaceState, times: int, rng: np.random.Generator) -> tuple[Learner[MLP], float]:
-        settings, graph, net = self.settings, state.graph, state.net
-        count = len(graph.places)
-        features = self.weights(state).network.features(self.world.space, graph)
-        forward = travelled(graph)
-        hubs = rng.permutation(count)[: settings.hubs if times > 1 else settings.hubs // 4]
-        outward, inward = (dijkstra(edges, indices=hubs).astype(np.float32) for edges in (forward, forward.T.tocsr()))
-        most = np.array(1.5 * outward[np.isfinite(outward)].max() + NEARBY, np.float32)
-        near, short = self._short_tasks(forward, graph, rng)
-        calls = math.ceil(times * settings.updates / PER_CALL)
-        for call in range(calls):
-            hub = rng.integers(len(hubs), size=(PER_CALL, settings.batch // 4))
-            other = rng.integers(count, size=(PER_CALL, 2 * settings.batch))
-            which = rng.integers(near.shape[1], size=other.shape)
-            pairs = hub[..., None], other[:, None]
-            nodes = np.concatenate([hubs[hub], other, near[other, which]], 1)
-            tasks = CostBatch(features[nodes], outward[pairs], inward[pairs], short[other, which])
-            rate = np.array(settings.learning_rate * min(2 * (1 - call / calls), 1), np.float32)
-            net, loss = fit(net, rate, cost_loss, tasks, settings.groups, most)
-        return net, float(loss)
-
-    def _short_tasks(
-        self, forward: csr_array, graph: PlaceGraph, rng: np.random.Generator
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """For each node, some that lie near it or that it leads to, and what it costs to get there."""
-        space, count = self.world.space, len(graph.places)
-        nearest = space.index(graph.places).query(space.lattice(graph.places), 1 + np.arange(min(48, count)))[1]
-        near = np.take_along_axis(nearest, rng.integers(nearest.shape[1], size=(count, 24)), 1)
-        degrees = np.diff(forward.indptr)[:, None]
-        onward = np.append(forward.indices, 0)[
-            forward.indptr[:-1, None] + (rng.random((count, 12)) * degrees).astype(int)
-        ]
-        near = np.concatenate([near, onward], 1)
-        short = np.zeros(near.shape, np.float32)
-        for first in range(0, count, 512):
-            rows = np.arange(first, min(first + 512, count))
-            short[rows] = np.take_along_axis(dijkstra(forward, indices=rows, limit=NEARBY), near[rows], 1)
-        return near, short

@@ -17,7 +17,7 @@ from subgoal.learning.optim import Learner, fit, learner, on_host
 from subgoal.methods.baselines.acting import sliding
 from subgoal.methods.method import TrainingEnvironment
 from subgoal.planning.gaussian import midpoint
-from subgoal.planning.segments import cut
+from subgoal.planning.landmarks.segments import cut
 from subgoal.planning.straight import checked_plan
 from subgoal.planning.tree import full_depths, nodes
 from subgoal.policy.policy import Policy

@@ -169,7 +169,7 @@ class CoPilot:
     ) -> tuple[CoPilotState, Metrics]:
         """The last planner update over places. Its graph is all that is known of the ways, so no step is left out."""
         seen = state.robots.seen
-        return self.top_down(state, PlannerUpdate(Tasks(seen.pose, seen.goal), 1.0), decay, rng)
+        return self.top_down(state, PlannerUpdate(Tasks(seen.pose, seen.goal), 1.0, last=True), decay, rng)
 
     def _planner_of(self, state: CoPilotState) -> Planner:
         weights = self.planner.weights(state.planner)

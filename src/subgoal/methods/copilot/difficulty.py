@@ -39,7 +39,7 @@ class Difficulty:
     ) -> PlannerUpdate | None:
         due = last or state.rounds % self.settings.update_every == 0
         state.rounds += 1
-        return PlannerUpdate(self.simulator.draw(self.settings.robots, rng), 1.0) if due else None
+        return PlannerUpdate(self.simulator.draw(self.settings.robots, rng), 1.0, last) if due else None
 
     def direct(
         self, state: DifficultyState, planner: Planner, cost: Cost, rng: np.random.Generator, robots: Robots

@@ -18,7 +18,7 @@ MOST_STALLS = 3
 """Sub-tasks in a row that leave a robot where it was, after which it is reset. It has probably fallen."""
 
 
-class Guide(Planner, Protocol):
+class ExploringPlanner(Planner, Protocol):
     def frontier(self, rng: np.random.Generator) -> np.ndarray:
         """A batch of one pose at the edge of what is known, or of none."""
 
@@ -54,7 +54,7 @@ class Frontier:
         return self.schedule.planner_update(state.ladder, robots, last)
 
     def direct(
-        self, state: FrontierState, planner: Guide, cost: Cost, rng: np.random.Generator, robots: Robots
+        self, state: FrontierState, planner: ExploringPlanner, cost: Cost, rng: np.random.Generator, robots: Robots
     ) -> None:
         """Gives every waiting robot a sub-task."""
         if robots.busy.all():
@@ -83,7 +83,13 @@ class Frontier:
         return self.schedule.metrics(state.ladder)
 
     def _next(
-        self, state: FrontierState, planner: Guide, robots: Robots, robot: int, new_task: bool, rng: np.random.Generator
+        self,
+        state: FrontierState,
+        planner: ExploringPlanner,
+        robots: Robots,
+        robot: int,
+        new_task: bool,
+        rng: np.random.Generator,
     ) -> bool:
         """Moves a robot on. Returns whether it should aim straight at a new goal that no landmark joins."""
         level = state.ladder.level
@@ -107,7 +113,7 @@ class Frontier:
     def _set_out(
         self,
         state: FrontierState,
-        planner: Guide,
+        planner: ExploringPlanner,
         robots: Robots,
         robot: int,
         goal: np.ndarray,

@@ -18,7 +18,7 @@ from subgoal.experience.rollout import Robots, blank
 from subgoal.learning.places.choosing import PROBE
 from subgoal.methods.copilot.frontier import MOST_STALLS
 from subgoal.planning.places.placing import SLOTS
-from subgoal.planning.places.planner import Journey, PlacePlanner
+from subgoal.planning.places.planner import LEAST_PROGRESS, Journey, PlacePlanner, remoteness
 from subgoal.planning.places.travelled import travelled
 
 TO_THE_TASK = 0.4
@@ -150,10 +150,10 @@ class Journeys:
         journey, place = self._journey(state.goal[robot].tobytes()), robots.seen.pose[robot]
         waypoint, left = planner.aim(journey, place, node)
         distance = self.world.space.distance(place, journey.goal)
-        left = left if 0 < left < np.inf else distance - 1e6 * (left == 0)
+        remote = float(remoteness(left, distance))
         look = min(round(LOOK_EVERY * self.world.pace), self.subtask.patience)
-        state.idle[robot] = 0 if left < state.least[robot] - 0.2 else state.idle[robot] + look
-        state.least[robot] = min(left, state.least[robot])
+        state.idle[robot] = 0 if remote < state.least[robot] - LEAST_PROGRESS else state.idle[robot] + look
+        state.least[robot] = min(remote, state.least[robot])
         arrived = distance <= self.world.tolerance
         if arrived or state.idle[robot] > 1.5 * self.subtask.patience:
             state.arrivals += (arrived - state.arrivals) / 100

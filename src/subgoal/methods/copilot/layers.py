@@ -40,11 +40,9 @@ class LayerSchedule:
         return self.subtask.patience << (self._driven - 1)
 
     def planner_update(self, state: ScheduleState, robots: Robots, last: bool) -> PlannerUpdate | None:
-        every = self.settings.update_every
-        share = min(state.rounds / every, 1)
-        due = last or state.rounds % every == 0
+        due = last or state.rounds % self.settings.update_every == 0
         state.rounds += 1
-        return PlannerUpdate(Tasks(robots.seen.pose, robots.seen.goal), 1.0, share) if due else None
+        return PlannerUpdate(Tasks(robots.seen.pose, robots.seen.goal), 1.0, last) if due else None
 
     def record(self, state: ScheduleState, robots: Robots, ended: np.ndarray) -> None:
         for robot in ended[state.level[ended] != EXPLORING]:

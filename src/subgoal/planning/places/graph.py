@@ -8,7 +8,6 @@ import numpy as np
 
 from ...core.search import KDTree
 from ...core.space import Space
-from ..roadmap import Graph
 from .cells import Cells, look_up
 from .placing import SLOTS, Placing
 
@@ -55,9 +54,6 @@ class PlaceGraph(NamedTuple):
             real,
             real,
         )
-
-    def backwards(self, costs: np.ndarray) -> Graph:
-        return Graph(costs, self.tails, self.heads.searchsorted(np.arange(len(self.places) + 1)).astype(np.int32))
 
     def was_travelled(self, edges: np.ndarray) -> np.ndarray:
         return (self.odds[edges] == 1) | (self.tails[edges] >= len(self.keys))

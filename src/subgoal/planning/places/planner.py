@@ -12,10 +12,12 @@ import numpy as np
 from ...core.plans import Mode, Plan
 from ...core.space import Space
 from ...core.world import World
+from ..graph import ARRIVED, NO_WAY, Way, route_from
+from ..network import Estimates
 from ..tree import regrow
 from .graph import Atlas, PlaceGraph
 from .placing import SLOTS
-from .ways import ARRIVED, NO_WAY, PlaceNetwork, Router, Search, Trees, Way
+from .ways import PlaceNetwork, Router, Search, Trees
 
 if TYPE_CHECKING:
     from subgoal.config.parts import LandmarkPlannerSettings
@@ -24,6 +26,8 @@ NEAR_ENOUGH = 0.85
 """The share of the tolerance within which a way may end."""
 NEAR = 6
 """Nodes that a robot on new ground tries, nearest first."""
+LEAST_PROGRESS = 0.2
+"""In steps, the fall in a robot's `remoteness` that counts as progress."""
 
 
 class PlaceWeights(NamedTuple):
@@ -54,6 +58,11 @@ def leg_of(node: int, following: int) -> list[int]:
     return [] if following == NO_WAY else [node] if following == ARRIVED else [node, following]
 
 
+def remoteness(left: np.ndarray | float, distance: np.ndarray | float) -> np.ndarray:
+    """What a robot must lessen: the cost that is left, or with no way its distance. At the last node it is least."""
+    return np.where((left > 0) & (left < np.inf), left, distance - 1e6 * (left == 0))
+
+
 class PlacePlanner:
     def __init__(self, settings: LandmarkPlannerSettings, world: World, weights: PlaceWeights, mode: Mode) -> None:
         """`world` is one of places."""
@@ -61,9 +70,11 @@ class PlacePlanner:
         self.atlas = Atlas(world.space, self.graph)
         self.router: Router = Search(self.graph, settings.surcharge)
         if mode == "policy":
-            embeddings = weights.network.net(weights.network.features(world.space, self.graph))
+            estimates = Estimates(
+                weights.network.net(weights.network.features(world.space, self.graph)), settings.groups
+            )
             self.router = Trees(
-                settings, world.space, self.graph.places, embeddings, self.graph.placing, len(self.graph.keys)
+                settings, world.space, self.graph.places, estimates, self.graph.placing, len(self.graph.keys)
             )
 
     def journey(self, goal: np.ndarray, missed: Sequence[int] = (), radius: float = 0.0) -> Journey:
@@ -111,9 +122,7 @@ class PlacePlanner:
         if journey.way(first)[0] == NO_WAY:  # it is enough to come within the tolerance, as a robot would
             journey = self.journey(goal, (), NEAR_ENOUGH * self.world.tolerance)
         assert journey.way
-        route = [first]
-        while (following := journey.way(route[-1])[0]) >= 0 and following not in route:
-            route.append(following)
+        route, following = route_from(first, journey.way)
         if following == NO_WAY:
             return Plan.failed("no_route", space)
         edges = graph.edges(np.array(route))
@@ -123,8 +132,7 @@ class PlacePlanner:
         waypoints = np.concatenate([[start], graph.places[route[1:-1]], [space.completed(goal, start)]])
         lengths = space.distance(waypoints[:-1], waypoints[1:, : len(goal)])
         steps = np.where(edges >= 0, graph.steps[edges], lengths) if len(edges) else lengths
-        depths = regrow(steps, np.full(len(waypoints), np.inf))
-        return Plan("ok" if travelled else "guess", waypoints, depths, float(self.world.pace * steps.sum()))
+        return Plan("ok" if travelled else "guess", waypoints, regrow(steps), float(self.world.pace * steps.sum()))
 
     def first_node(self, start: np.ndarray) -> int:
         """For a pose, of the nodes that have it in the usual mode, the one most like a usual start."""

@@ -2,35 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
-from ...core.networks import MLP, mlp
-from ...core.search import search_from_any
-from ...core.space import AnyArray, Space, namespace
-from ..landmark import split_cost
+from ...core.networks import MLP
+from ...core.space import Space
+from ..graph import ARRIVED, Graph, Way
+from ..network import Estimates, planner_network, split_cost
 from .graph import PlaceGraph
 from .placing import SLOTS, Placing
 
 if TYPE_CHECKING:
     from subgoal.config.parts import LandmarkPlannerSettings
 
-ARRIVED, NO_WAY = -1, -2
 LOTTERY_PASSES = 12
 SETTLED = 4.5
 """The change in a gate's cost below which no further pass is made."""
 BESIDE = 4.5
 """In steps, the longest edge between neighbours."""
 WAVES = 96
-
-
-class Way(Protocol):
-    def __call__(self, node: int) -> tuple[int, float]:
-        """The next node, `ARRIVED` or `NO_WAY`, and the cost that is left."""
 
 
 class Router(Protocol):
@@ -44,28 +38,19 @@ class Search:
     surcharge: float
 
     def __call__(self, goals: np.ndarray, missed: Sequence[int]) -> Way:
-        left, costs = self._costs_to_go(goals, missed)
-        graph = self.graph
-        best = np.isfinite(left[graph.tails]) & (left[graph.heads] + costs == left[graph.tails])
-        following = np.full(len(left), NO_WAY)
-        np.maximum.at(following, graph.tails[best], graph.heads[best])  # a tie goes the same way in an export
-        following[goals] = ARRIVED
-        return lambda node: (following[node], left[node])
-
-    def _costs_to_go(self, goals: np.ndarray, missed: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
         """Search takes a gate's best outcome, so each pass charges that one for what the others would cost."""
         graph, gated = self.graph, self._gated
         plain = graph.costs + self._charges(missed)
-        costs = plain.copy()
+        priced = Graph(len(graph.places), graph.tails, graph.heads, plain.copy())
         for more in range(LOTTERY_PASSES)[::-1]:
-            left = search_from_any(goals, *graph.backwards(costs))[0]
+            left = priced.costs_to_go(goals)
             outcomes = np.minimum(left[graph.heads[gated]], 2 * left[np.isfinite(left)].max() + 1)
             expected = np.bincount(graph.tails[gated], graph.odds[gated] * outcomes)[graph.tails[gated]]
             charged = plain[gated] + np.maximum(expected - outcomes, 0)
-            if not more or (abs(charged - costs[gated]) < SETTLED).all():
+            if not more or (abs(charged - priced.costs[gated]) < SETTLED).all():
                 break
-            costs[gated] = charged
-        return left, costs
+            priced.costs[gated] = charged
+        return priced.way(goals, left)
 
     def _charges(self, missed: Sequence[int]) -> np.ndarray:
         """Where a robot has stalled, it goes on by short edges. A long one may be free from only a part of its cell."""
@@ -81,7 +66,7 @@ class Search:
 
 
 class PlaceNetwork(NamedTuple):
-    """Embeds places so that a distance between embeddings, which differs by direction, stands for cost."""
+    """The planner network, with the random Fourier features by which it sees a place."""
 
     waves: np.ndarray  # coordinate, wave
     net: MLP
@@ -94,25 +79,12 @@ class PlaceNetwork(NamedTuple):
         waves = directions * 2 * np.pi / np.geomspace(4, 600, WAVES)
         periods = np.where(space.wraps, space.extent / space.step, 1)[:, None] / (2 * np.pi)
         waves = np.where(space.wraps[:, None], (waves * periods).round() / periods, waves)
-        outputs = 2 * settings.groups * settings.group_size
-        return cls(waves.astype(np.float32), mlp(2 * WAVES + 1, settings.width, outputs, rng, 0.1))
+        return cls(waves.astype(np.float32), planner_network(2 * WAVES + 1, settings, rng))
 
     def features(self, space: Space, graph: PlaceGraph) -> np.ndarray:
         phases = (graph.places / space.step) @ self.waves
         gates = np.arange(len(phases)) >= len(graph.keys)
         return np.concatenate([np.cos(phases), np.sin(phases), 3 * gates[:, None]], 1, dtype=np.float32)
-
-
-def quasimetric(start: AnyArray, end: AnyArray, groups: int) -> AnyArray:
-    """Half of an embedding gives a sum of Euclidean distances. The other half adds its largest rise.
-
-    A sum of the rises would not do: by it, every loop costs the same both ways round.
-    """
-    xp = namespace(start)
-    change = end - start
-    half = change.shape[-1] // 2
-    squares = (change[..., :half] ** 2).reshape(*change.shape[:-1], groups, -1).sum(-1)
-    return 10 * (xp.sqrt(squares + 1e-4).sum(-1) + 4 * xp.maximum(change[..., half:].max(-1), 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +94,7 @@ class Trees:
     settings: LandmarkPlannerSettings
     space: Space
     places: np.ndarray
-    embeddings: np.ndarray
+    estimates: Estimates
     placing: Placing
     cells: int
     """How many of the places are visited cells. The others are gates."""
@@ -132,13 +104,13 @@ class Trees:
         def way(node: int) -> tuple[int, float]:
             if node in goals:
                 return ARRIVED, 0.0
-            outward = self._from(node)
+            outward = self.estimates.outward(node)
             end = goal = goals[outward[goals].argmin()]
             near = self._leaves_from(node)
             for _ in range(self.settings.depth):
                 if outward[end] <= self.settings.reach and near[end]:
                     break
-                scores = split_cost(outward, self._to(end))
+                scores = split_cost(outward, self.estimates.inward(end))
                 scores[[node, end, *missed]] = np.inf
                 scores[~near & (outward[end] <= 2 * self.settings.reach)] = np.inf
                 end = scores.argmin()
@@ -152,19 +124,3 @@ class Trees:
         gates = np.arange(len(modes)) >= self.cells
         near = self.space.distance(self.places, self.places[node, :-SLOTS]) <= self.settings.reach
         return near & (gates | (abs(modes - modes[node]) < 1).all(1))
-
-    def _from(self, node: int) -> np.ndarray:
-        return self._rows(node, True)
-
-    def _to(self, node: int) -> np.ndarray:
-        return self._rows(node, False)
-
-    @cached_property
-    def _rows(self) -> Callable[[int, bool], np.ndarray]:
-        @lru_cache(2**25 // max(len(self.places), 1))
-        def row(node: int, outward: bool) -> np.ndarray:
-            own, every = self.embeddings[node], self.embeddings
-            start, end = (own, every) if outward else (every, own)
-            return quasimetric(start, end, self.settings.groups)
-
-        return row

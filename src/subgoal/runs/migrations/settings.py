@@ -5,7 +5,7 @@ from dataclasses import asdict
 from importlib.resources import files
 
 from subgoal.config import Config
-from subgoal.config.changes import RENAMED, WALL_CHARGES, Changes, dotted
+from subgoal.config.changes import REMOVED, RENAMED, WALL_CHARGES, Changes, dotted
 
 AS_FORMAT_1_HAD_THEM: dict[tuple[str, str], Changes] = {
     ("cost", "steps"): {"view": "ends"},
@@ -41,13 +41,14 @@ def decided_in_format_1(config: Config, measures: Changes) -> Changes:
 
 
 def _from_format_2(values: Changes) -> Changes:
-    """Two settings had other names."""
-    for old, new in RENAMED.items():
-        section, _, key = old.partition(".")
-        if isinstance(part := values.get(section), dict) and key in part:
-            values = values | {section: {new.partition(".")[2] if name == key else name: part[name] for name in part}}
+    """Two settings had other names, and two more are gone. Only where search planned alone was a route pulled taut."""
+    for section in ("planner", "curriculum"):
+        if isinstance(part := values.get(section), dict):
+            part = part | {"room": None} if part.get("queries") == "network" else part
+            names = {key: RENAMED.get(f"{section}.{key}", str(key)).rpartition(".")[2] for key in part}
+            values = values | {section: {names[key]: part[key] for key in part if f"{section}.{key}" not in REMOVED}}
     if isinstance(changed := values.get("changed"), list):
-        values = values | {"changed": [RENAMED.get(str(name), name) for name in changed]}
+        values = values | {"changed": [RENAMED.get(str(name), name) for name in changed if str(name) not in REMOVED]}
     return values
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from subgoal.planning.shorten import shortened
+from subgoal.planning.landmarks.shorten import shortened
 
 
 def length(world, route):

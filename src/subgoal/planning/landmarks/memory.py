@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..core.plans import Cost
+from ...core.plans import Cost
 
 MOST_REMEMBERED = 200_000
 

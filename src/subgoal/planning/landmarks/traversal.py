@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ..core.space import Space
-from ..core.values import Experience
+from ...core.space import Space
+from ...core.values import Experience
 from .roadmap import Roadmap
 
 if TYPE_CHECKING:

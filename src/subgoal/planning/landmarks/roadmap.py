@@ -1,4 +1,4 @@
-"""Landmarks joined by the learned cost. Search on them is the default planner's critic."""
+"""Landmarks, joined by the learned cost."""
 
 from __future__ import annotations
 
@@ -6,32 +6,20 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ..core.motion import neighbour_pairs, thin_out
-from ..core.plans import Cost
-from ..core.space import Space
-from ..core.world import World
+from ...core.motion import neighbour_pairs, thin_out
+from ...core.plans import Cost
+from ...core.space import Space
+from ...core.world import World
+from ..graph import Graph
+from .leaves import longest_leaf
 
 if TYPE_CHECKING:
     from subgoal.config.parts import LandmarkPlannerSettings
 
 LEAST_CLEARANCE = 0.4
-"""Of a landmark, in steps."""
-
-
-def longest_leaf(settings: LandmarkPlannerSettings, world: World) -> float:
-    return max(settings.reach, world.sight)
-
-
-class Graph(NamedTuple):
-    """Edges in the order of their tails, as in a compressed sparse row matrix."""
-
-    costs: np.ndarray
-    heads: np.ndarray
-    firsts: np.ndarray  # node: where its edges begin, and then where the last node's end
-
-    def cost(self, tail: int, head: int) -> float:
-        edges = slice(self.firsts[tail], self.firsts[tail + 1])
-        return self.costs[edges][self.heads[edges] == head].min(initial=np.inf)
+"""The room that a landmark needs, in steps."""
+LEAST_COST = 1e-6
+"""What an edge costs at least, whatever the cost model says."""
 
 
 class Roadmap(NamedTuple):
@@ -51,12 +39,8 @@ class Roadmap(NamedTuple):
         )
 
     def graph(self) -> Graph:
-        tails = self.pairs.ravel()
-        heads = self.pairs[:, ::-1].ravel()
-        size = len(self.landmarks)
-        order = np.argsort(tails.astype(np.int64) * size + heads)
-        firsts = tails[order].searchsorted(np.arange(size + 1)).astype(np.int32)
-        return Graph(self.costs.ravel()[order], heads[order], firsts)
+        tails, heads = self.pairs.ravel(), self.pairs[:, ::-1].ravel()
+        return Graph.of(len(self.landmarks), tails, heads, np.maximum(self.costs.ravel(), LEAST_COST))
 
     def extended(
         self, world: World, settings: LandmarkPlannerSettings, candidates: np.ndarray, most: int | None = None

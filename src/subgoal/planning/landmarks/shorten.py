@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..core.space import Space
-from ..core.world import World
+from ...core.space import Space
+from ...core.world import World
 
 SWEEPS = 6
 PULL, JOINT_PULL = 0.1, 0.6

@@ -8,8 +8,9 @@ from subgoal.config.parts import LandmarkPlannerSettings
 from subgoal.core.plans import Cost
 from subgoal.core.values import FirstLeaves
 from subgoal.core.world import World
-from subgoal.planning.roadmap import Roadmap, longest_leaf
-from subgoal.planning.sources import landmark_source
+from subgoal.planning.landmarks.leaves import longest_leaf
+from subgoal.planning.landmarks.roadmap import Roadmap
+from subgoal.planning.landmarks.sources import landmark_source
 
 LINKS = 12
 STARTS_AT_ONCE = 128

@@ -30,7 +30,8 @@ def test_sub_goals_come_closer_where_the_context_makes_the_going_hard(mode):
     )
     learner, tasks = LandmarkLearner(config.planner, world), SPACE.sample(32, rng)
     nothing = Experience(no_experience(world)[1], tasks[:0], np.zeros(0, int))
-    state, _ = learner.improve(learner.init(rng), Uphill(), PlannerUpdate(Tasks(tasks, tasks), 1), nothing, 1, rng)
+    update = PlannerUpdate(Tasks(tasks, tasks), 1, last=True)
+    state, _ = learner.improve(learner.init(rng), Uphill(), update, nothing, 1, rng)
     planner = parts.planner_for(config, world, learner.weights(state), Uphill(), mode)
     for height in (0, 1, 3):
         waypoints = planner(*np.float32([[5, height, 2], [85, height, 2]]), np.zeros((0, 2, 3))).waypoints

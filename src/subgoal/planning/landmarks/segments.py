@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.plans import Cost, Plan, Planner
-from ..core.space import Space
-from .tree import regrow
+from ...core.plans import Cost, Plan, Planner
+from ...core.space import Space
+from ..tree import regrow
 
 
 def cut(space: Space, start: np.ndarray, end: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

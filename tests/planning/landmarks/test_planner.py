@@ -1,9 +1,7 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
-from subgoal.planning.roadmap import Roadmap
+from subgoal.planning.landmarks.roadmap import Roadmap
 from subgoal.policy import parts
 from subgoal.runs.run import Run
 
@@ -17,10 +15,9 @@ def planner_of(trained):
     blank = parts.untrained(config, world)
     weights = run.folder.restore("weights", blank)
 
-    def make(mode, learned=True, slack=config.planner.slack, queries="search", **changes):
+    def make(mode, learned=True, **changes):
         own = weights.planner._replace(net=weights.planner.net if learned else blank.planner.net, **changes)
-        settings = replace(config, planner=replace(config.planner, slack=slack, queries=queries))
-        return parts.planner_for(settings, world, own, parts.cost_model(config, world, weights.cost), mode)
+        return parts.planner_for(config, world, own, parts.cost_model(config, world, weights.cost), mode)
 
     make.weights, make.world = weights, world
     return make
@@ -32,17 +29,10 @@ def test_the_network_plans_without_the_roadmaps_edges(planner_of):
     assert planner_of("policy", learned=False)(START, GOAL, NOTHING_MISSED).status == "crosses_wall"
 
 
-def test_search_repairs_a_network_that_knows_nothing(planner_of):
+def test_search_needs_no_network(planner_of):
     plan = planner_of("full", learned=False)(START, GOAL, NOTHING_MISSED)
     assert plan.status == "ok"
     assert (planner_of.world.clearance(plan.waypoints[:-1], plan.waypoints[1:]) > 0).all()
-
-
-def test_search_keeps_a_tree_that_is_within_its_slack(planner_of):
-    proposed = planner_of("policy")(START, GOAL, NOTHING_MISSED)
-    checked = planner_of("full", slack=0.9, queries="network")(START, GOAL, NOTHING_MISSED)
-    assert checked.waypoints.tolist() == proposed.waypoints.tolist()
-    assert checked.depths.tolist() == proposed.depths.tolist()
 
 
 def test_a_sub_task_that_ran_out_of_time_is_not_planned_again(planner_of):

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..core.plans import Cost, Plan, Planner
-from ..core.world import World
+from ...core.plans import Cost, Plan, Planner
+from ...core.world import World
 from .roadmap import Roadmap
 from .sources import landmark_source
 

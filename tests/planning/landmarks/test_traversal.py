@@ -3,8 +3,8 @@ import numpy as np
 from subgoal.config.parts import LandmarkPlannerSettings
 from subgoal.core.values import Experience
 from subgoal.core.world import NoMap, World
-from subgoal.planning.roadmap import Roadmap
-from subgoal.planning.traversal import Caution, traversed
+from subgoal.planning.landmarks.roadmap import Roadmap
+from subgoal.planning.landmarks.traversal import Caution, traversed
 
 
 def test_only_travelled_edges_are_trusted(maze_of):
