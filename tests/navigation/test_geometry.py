@@ -11,7 +11,7 @@ import subgoal
 from subgoal.config.tasks import DriveSettings
 from subgoal.maps.occupancy import Map
 from subgoal.navigation.chart import GAPS, Chart, squares_to
-from subgoal.navigation.graph import Graph
+from subgoal.navigation.graph import ChartGraph
 from subgoal.navigation.lag import Lag
 from subgoal.navigation.routes import NO_MARKS, find_route, links
 from subgoal.navigation.shape import Shape, driven
@@ -22,7 +22,7 @@ NOTCHED = 0.4, 0.2, -0.2, 0.3, -0.1, 0.0, -0.2, -0.3, 0.4, -0.2
 
 
 def graph_of(walls, resolution=0.05, prices=PRICES):
-    return Graph(Chart(Map(walls.astype(np.uint8), resolution), 0.22, prices))
+    return ChartGraph(Chart(Map(walls.astype(np.uint8), resolution), 0.22, prices))
 
 
 def two_rooms(*doors, resolution=0.05):

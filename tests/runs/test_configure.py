@@ -36,6 +36,7 @@ def test_a_section_changes_in_part_or_swaps_whole():
     [
         ({"stepz": 1}, "unknown setting stepz"),
         ({"planner": {"clip": 0.1}}, "unknown setting planner.clip"),
+        ({"planner": {"queries": "network"}}, "planner.queries setting is gone"),
         ({"steps": 0}, "steps cannot be 0"),
         ({"seed": 1.5}, "seed cannot be 1.5"),
         ({"agent": {"step_reward": float("nan")}}, "agent.step_reward cannot be nan"),

@@ -5,11 +5,13 @@ import math
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 import toys
 from safetensors.numpy import load_file, save_file
 
 import subgoal
+from subgoal.core.networks import MLP
 
 HERE = Path(__file__).parent
 EXPECTED = json.loads((HERE / "format-1/expected.json").read_text())
@@ -52,6 +54,15 @@ def test_a_run_of_format_2_scores_as_it_did_in_every_mode_and_exports_and_trains
     resumed = subgoal.resume(run, steps=steps, env=env, progress=False)
     assert resumed["env_steps"] >= (steps or 0)
     assert name == "logs-alone" or resumed["success_rate"] >= then["success"]["full"] / 3  # a few steps may unsettle it
+
+
+def test_a_stored_network_over_landmarks_keeps_its_distances():
+    stored = load_file(HERE / "format-2/maze/checkpoint.safetensors")
+    layers = (tuple(stored[f"weights.planner.net.{part}.{layer}"] for layer in range(3)) for part in MLP._fields)
+    planner = subgoal.load(HERE / "format-2/maze", planner="policy").planner
+    then = MLP(*layers)(planner.world.space.waves(planner.landmarks))
+    distances = 10 * np.linalg.norm((then - then[0]).reshape(len(then), 4, 16), axis=-1).sum(1)
+    assert planner.estimates.outward(0)[1:] == pytest.approx(distances[1:], abs=0.1)
 
 
 def test_an_agent_of_format_1_keeps_its_kind_of_route_on_a_new_map(tmp_path):

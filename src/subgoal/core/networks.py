@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .space import AnyArray, namespace
+from .shapes import Features, Matrices, Numbers, Outputs
+from .space import namespace
 
 
 class MLP(NamedTuple):
-    weights: tuple[AnyArray, ...]
-    biases: tuple[AnyArray, ...]
+    weights: tuple[Matrices, ...]
+    biases: tuple[Outputs, ...]
 
-    def __call__(self, x: AnyArray) -> AnyArray:
+    def __call__(self, x: Features) -> Outputs:
         xp = namespace(self.weights[0])
         for weight, bias in zip(self.weights[:-1], self.biases[:-1], strict=True):
             x = xp.maximum(x @ weight + bias, 0)
@@ -27,12 +28,12 @@ def mlp(inputs: int, width: int, outputs: int, rng: np.random.Generator, output_
     return MLP(tuple(weights), tuple(np.zeros(size, np.float32) for _, size in shapes))
 
 
-def log_density(mean: AnyArray, log_std: AnyArray, value: AnyArray) -> AnyArray:
+def log_density(mean: Outputs, log_std: Outputs, value: Outputs) -> Numbers:
     spread = (value - mean) * namespace(log_std).exp(-log_std)
     return (-0.5 * spread**2 - log_std - 0.5 * float(np.log(2 * np.pi))).sum(-1)
 
 
-def gaussian(net: MLP, features: AnyArray) -> tuple[AnyArray, AnyArray]:
+def gaussian(net: MLP, features: Features) -> tuple[Outputs, Outputs]:
     """Reads a network's outputs as means and log deviations."""
     output = net(features)
     size = output.shape[-1] // 2

@@ -10,16 +10,14 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError
 from .search import KDTree
-
-AnyArray = Any
-"""A NumPy or a JAX array. Code that takes one finds its functions through `namespace`."""
+from .shapes import Features, Numbers, Poses
 
 SHORTEST_WAVE = 20.0
 """In steps, the finest detail of a map that `Space.waves` resolves."""
 
 
-def namespace(array: AnyArray) -> Any:
-    """NumPy 1, which an exported runner may meet, has no `__array_namespace__`."""
+def namespace(array: Any) -> Any:
+    """Returns NumPy or JAX, whichever the array is of. NumPy 1, which an export may meet, cannot say so itself."""
     return array.__array_namespace__() if hasattr(array, "__array_namespace__") else np
 
 
@@ -93,21 +91,21 @@ class Space:
         """Poses with the context of another."""
         return np.where(self.context, of, poses)
 
-    def difference(self, start: AnyArray, end: AnyArray) -> AnyArray:
+    def difference(self, start: Poses, end: Poses) -> Poses:
         """The shortest way from start to end. A goal may leave out trailing coordinates, which then do not count."""
         given = end.shape[-1]
         change = end - start[..., :given]
         extent = self.extent[:given]
         return change - (change / extent).round() * (extent * self.wraps[:given])
 
-    def offset(self, start: AnyArray, end: AnyArray) -> AnyArray:
+    def offset(self, start: Poses, end: Poses) -> Poses:
         """The difference, in steps."""
         return self.difference(start, end) / self.step[: end.shape[-1]]
 
-    def distance(self, start: AnyArray, end: AnyArray) -> AnyArray:
+    def distance(self, start: Poses, end: Poses) -> Numbers:
         return (self.offset(start, end) ** 2).sum(-1) ** 0.5
 
-    def confine(self, pose: AnyArray) -> AnyArray:
+    def confine(self, pose: Poses) -> Poses:
         """Wraps what wraps and clips the rest."""
         xp = namespace(pose)
         wrapped = pose - xp.floor((pose - self.low) / self.extent) * (self.extent * self.wraps)
@@ -167,14 +165,14 @@ class Space:
     def _periods(self) -> np.ndarray:
         return np.where(self.context, 1, self.extent.astype(float) / self.step)
 
-    def centred(self, pose: AnyArray) -> AnyArray:
+    def centred(self, pose: Poses) -> Features:
         """A pose as network input within ±1, with a cosine and a sine for each coordinate that wraps."""
         xp = namespace(pose)
         unit = (pose - self.low) / self.extent * 2 - 1
         angle = unit[..., self.wraps] * np.float32(np.pi)
         return xp.concatenate([unit[..., ~self.wraps], xp.cos(angle), xp.sin(angle)], -1)
 
-    def posture(self, pose: AnyArray) -> AnyArray:
+    def posture(self, pose: Poses) -> Features:
         """Network input for the coordinates that are not places."""
         xp = namespace(pose)
         unit = (pose - self.low) / self.extent * 2 - 1
@@ -182,7 +180,7 @@ class Space:
         harmonics = [wave(order * angle) for order in (1, 2) for wave in (xp.cos, xp.sin)]
         return xp.concatenate([unit[..., ~self.wraps & ~self.places], *harmonics], -1)
 
-    def waves(self, pose: AnyArray, shortest: float = SHORTEST_WAVE) -> AnyArray:
+    def waves(self, pose: Poses, shortest: float = SHORTEST_WAVE) -> Features:
         """Network input that tells places apart at every scale from the whole map to a wall, and the posture."""
         xp = namespace(pose)
         axes, frequencies = self._bands(shortest)

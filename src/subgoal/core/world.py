@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .plans import Controller
-from .space import AnyArray, Space
+from .shapes import Actions, Goals, Observations, Poses
+from .space import Space
 from .values import Observation, Step, Tasks
 
 
@@ -86,12 +87,12 @@ class Adapter(Protocol):
     def read(self, observations: Mapping[str, ArrayLike]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Checks a batch of observations. Returns their three parts, for `encode`."""
 
-    def encode(self, observation: AnyArray, achieved: AnyArray, desired: AnyArray) -> Observation: ...
+    def encode(self, observation: Observations, achieved: Goals, desired: Goals) -> Observation: ...
 
-    def pose(self, goals: AnyArray) -> AnyArray:
+    def pose(self, goals: Goals) -> Poses:
         """Undoes `outward`."""
 
-    def actions(self, actions: AnyArray) -> AnyArray:
+    def actions(self, actions: Actions) -> Actions:
         """The environment's actions for some between −1 and 1."""
 
     def command(self, action: np.ndarray) -> np.ndarray:

@@ -6,7 +6,8 @@ import numpy as np
 
 from subgoal.config.parts import AgentSettings, SubtaskSettings
 from subgoal.core.rows import take
-from subgoal.core.space import AnyArray, namespace
+from subgoal.core.shapes import Actions, Features, Flags, Numbers, Poses, Senses
+from subgoal.core.space import namespace
 from subgoal.core.values import Transitions
 from subgoal.core.world import Symmetries, World
 from subgoal.experience.replay import Replay
@@ -37,14 +38,14 @@ class Draws(NamedTuple):
 class Batch(NamedTuple):
     """What an agent learns from. A critic's target is reward + discount · fading · value, unless terminated."""
 
-    features: AnyArray
-    action: AnyArray
-    reward: AnyArray
-    next_features: AnyArray
-    terminated: AnyArray  # by arrival or failure; a time-out says nothing about the state, so it is bootstrapped
-    next_noise: AnyArray
-    fading: AnyArray  # the discount over the steps that `reward` covers beyond the first
-    cloning: AnyArray = None  # on logs, the weight of the squared difference from `action` in the actor's loss
+    features: Features
+    action: Actions
+    reward: Numbers
+    next_features: Features
+    terminated: Flags  # by arrival or failure; a time-out says nothing about the state, so it is bootstrapped
+    next_noise: Actions
+    fading: Numbers  # the discount over the steps that `reward` covers beyond the first
+    cloning: Numbers = None  # on logs, the weight of the squared difference from `action` in the actor's loss
 
 
 def arrival_radius(settings: AgentSettings, subtask: SubtaskSettings, world: World) -> float:
@@ -53,8 +54,8 @@ def arrival_radius(settings: AgentSettings, subtask: SubtaskSettings, world: Wor
 
 
 def rewards(
-    settings: AgentSettings, world: World, rows: Transitions, waypoint: AnyArray, radius: float
-) -> tuple[AnyArray, AnyArray]:
+    settings: AgentSettings, world: World, rows: Transitions, waypoint: Poses, radius: float
+) -> tuple[Numbers, Flags]:
     """What each step earns on the way to a waypoint (Eq. 6), and whether it ends the sub-task for good."""
     distance = world.space.distance(rows.next_pose, waypoint)
     before = world.space.distance(rows.pose, waypoint)
@@ -105,9 +106,7 @@ def assemble(settings: AgentSettings, world: World, stored: Transitions, draws: 
     return Batch(features, action, reward, next_features, terminated, noise, fading)
 
 
-def _seen_in(
-    ways: Symmetries, pose: AnyArray, senses: AnyArray, waypoint: AnyArray
-) -> tuple[AnyArray, AnyArray, AnyArray]:
+def _seen_in(ways: Symmetries, pose: Poses, senses: Senses, waypoint: Poses) -> tuple[Poses, Senses, Poses]:
     """The poses may leave the map, of which the local view knows nothing."""
     xp = namespace(pose)
     pose, waypoint = (xp.take_along_axis(each, ways.axes, -1) * ways.signs + ways.shifts for each in (pose, waypoint))

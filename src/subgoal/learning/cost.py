@@ -12,7 +12,7 @@ import optax
 from subgoal.config.parts import DistanceCostSettings, OutcomeCostSettings, StepCostSettings
 from subgoal.core.networks import MLP
 from subgoal.core.rows import take
-from subgoal.core.space import AnyArray
+from subgoal.core.shapes import Features
 from subgoal.core.trees import Tree
 from subgoal.core.values import Attempts, Metrics, PlannerUpdate
 from subgoal.core.world import World
@@ -80,7 +80,7 @@ class OutcomeCostLearner:
         return replace(state, net=net), {"cost_loss": float(loss)}
 
     @cached_property
-    def _features(self) -> Callable[..., AnyArray]:
+    def _features(self) -> Callable[..., Features]:
         return placed(partial(outcome_features, self.world.space))
 
 
@@ -138,5 +138,5 @@ class StepCostLearner:
         return state, {"cost_loss": float(loss), "alpha": self.weights(state).alpha}
 
     @cached_property
-    def _features(self) -> Callable[..., AnyArray]:
+    def _features(self) -> Callable[..., Features]:
         return placed(partial(step_features, self.settings, self.world.space))

@@ -9,7 +9,8 @@ import optax
 
 from subgoal.config.parts import FrontierSettings, MasterySettings
 from subgoal.core.networks import MLP
-from subgoal.core.space import AnyArray, Space
+from subgoal.core.shapes import Features, Flags, Poses
+from subgoal.core.space import Space
 from subgoal.core.values import FirstLeaves, Metrics
 from subgoal.learning.optim import Learner, fit, learner, on_host
 from subgoal.planning.places.cells import keys_of
@@ -33,9 +34,9 @@ class FarState(NamedTuple):
 
 
 class Imitation(NamedTuple):
-    features: AnyArray
-    single: AnyArray  # the goal is one leaf away
-    way: AnyArray  # to the first waypoint, of length 1
+    features: Features
+    single: Flags  # the goal is one leaf away
+    way: Poses  # to the first waypoint, of length 1
 
 
 def imitation_loss(net: MLP, batch: Imitation) -> jax.Array:

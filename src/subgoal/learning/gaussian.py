@@ -11,7 +11,7 @@ from scipy.special import softmax
 from subgoal.config.parts import GaussianPlannerSettings
 from subgoal.core.networks import MLP, gaussian, log_density
 from subgoal.core.plans import Cost
-from subgoal.core.space import AnyArray
+from subgoal.core.shapes import Features, Numbers, Poses
 from subgoal.core.values import Experience, Metrics, PlannerUpdate, Tasks
 from subgoal.core.world import World
 from subgoal.learning.optim import Learner, fit, learner, on_host
@@ -33,10 +33,10 @@ BLOCKED = 100.0
 
 
 class Midpoints(NamedTuple):
-    features: AnyArray  # sub-task, feature
-    offsets: AnyArray  # sample, sub-task, pose
-    log_density: AnyArray  # sample, sub-task; under the planner that drew them
-    advantage: AnyArray  # sample, sub-task
+    features: Features  # sub-task, feature
+    offsets: Poses  # sample, sub-task, pose
+    log_density: Numbers  # sample, sub-task; under the planner that drew them
+    advantage: Numbers  # sample, sub-task
 
 
 def advantages(costs: np.ndarray) -> np.ndarray:

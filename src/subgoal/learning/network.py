@@ -14,7 +14,8 @@ from scipy.sparse.csgraph import dijkstra
 from subgoal.config.parts import LandmarkPlannerSettings
 from subgoal.core.networks import MLP
 from subgoal.core.rows import join
-from subgoal.core.space import AnyArray, Space
+from subgoal.core.shapes import Features, Numbers, Scalar
+from subgoal.core.space import Space
 from subgoal.learning.optim import Learner, fit
 from subgoal.planning.network import quasimetric
 
@@ -39,16 +40,16 @@ class Syllabus(NamedTuple):
 
 
 class CostBatch(NamedTuple):
-    features: AnyArray  # of hubs, then of other nodes, then of a node near each of those
-    outward: AnyArray  # hub, other node: the least cost
-    inward: AnyArray
-    short: AnyArray  # other node: to the one near it
+    features: Features  # of hubs, then of other nodes, then of a node near each of those
+    outward: Numbers  # hub, other node: the least cost
+    inward: Numbers
+    short: Numbers  # other node: to the one near it
 
 
 def cost_loss(net: MLP, tasks: CostBatch, groups: int, most: jax.Array) -> jax.Array:
     """The relative error of the network's distances. Where there is no way, any beyond the `most` will do."""
 
-    def error(start: jax.Array, end: jax.Array, cost: jax.Array, most: AnyArray = most) -> jax.Array:
+    def error(start: jax.Array, end: jax.Array, cost: jax.Array, most: Scalar = most) -> jax.Array:
         gap = jnp.log(quasimetric(start, end, groups) + 3) - jnp.log(jnp.minimum(cost, most) + 3)
         return optax.huber_loss(jnp.where(cost < most, gap, jnp.minimum(gap, 0)), delta=0.2).mean()
 

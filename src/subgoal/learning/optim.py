@@ -8,7 +8,7 @@ import jax
 import numpy as np
 import optax
 
-from subgoal.core.space import AnyArray
+from subgoal.core.shapes import Scalar
 
 Model = TypeVar("Model")
 ADAM = optax.scale_by_adam()
@@ -26,21 +26,21 @@ def learner(model: Model) -> Learner[Model]:
 
 
 def descend(
-    state: Learner[Model], rate: AnyArray, loss: Callable[..., jax.Array], *args: Any
+    state: Learner[Model], rate: Scalar, loss: Callable[..., jax.Array], *args: Any
 ) -> tuple[Learner[Model], jax.Array]:
     """One step of Adam on `loss(model, *args)`. Also returns the loss."""
     value, gradient = jax.value_and_grad(loss)(state.model, *args)
     return stepped(state, rate, gradient), value
 
 
-def stepped(state: Learner[Model], rate: AnyArray, gradient: Any) -> Learner[Model]:
+def stepped(state: Learner[Model], rate: Scalar, gradient: Any) -> Learner[Model]:
     direction, moments = ADAM.update(gradient, state.moments)
     return Learner(jax.tree.map(lambda weight, step: weight - rate * step, state.model, direction), moments)
 
 
 @eqx.filter_jit
 def fit(
-    state: Learner[Model], rate: AnyArray, loss: Callable[..., jax.Array], batches: Any, *args: Any
+    state: Learner[Model], rate: Scalar, loss: Callable[..., jax.Array], batches: Any, *args: Any
 ) -> tuple[Learner[Model], jax.Array]:
     """A step on `loss(model, batch, *args)` for each batch along the first axis. Also returns the mean loss."""
     state, losses = jax.lax.scan(lambda state, batch: descend(state, rate, loss, batch, *args), state, batches)

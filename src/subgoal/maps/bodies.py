@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ..core.space import AnyArray, namespace
+from ..core.shapes import Coordinates, LinkEnds, Numbers
+from ..core.space import namespace
 from .geometry import Links
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ class Body(NamedTuple):
     width: float
     arm: float
     """The longest chain from (x, y) to a link's centre."""
-    links: Callable[[AnyArray], Links]
+    links: Callable[[Coordinates], Links]
     """Takes poses with the axes: coordinate, end of the motion, motion."""
 
     def outlines(self, poses: np.ndarray) -> np.ndarray:
@@ -34,7 +35,7 @@ class Body(NamedTuple):
 
 
 def point(settings: MazeSettings) -> Body:
-    def links(pose: AnyArray) -> Links:
+    def links(pose: Coordinates) -> Links:
         x, y = pose[:, :, None]
         return Links(x, y, 0 * x)
 
@@ -54,12 +55,12 @@ def rigid(settings: MazeSettings) -> Body:
 def snake(settings: MazeSettings) -> Body:
     length = settings.body_length / 3
 
-    def links(pose: AnyArray) -> Links:
+    def links(pose: Coordinates) -> Links:
         xp = namespace(pose)
         x, y, heading, front, rear = pose
         angle = xp.stack([heading, heading + front, heading + rear], 1)
 
-        def centres(middle: AnyArray, half: AnyArray) -> AnyArray:
+        def centres(middle: Numbers, half: LinkEnds) -> LinkEnds:
             return xp.stack([middle, middle + half[:, 0] + half[:, 1], middle - half[:, 0] - half[:, 2]], 1)
 
         return Links(centres(x, xp.cos(angle) * (length / 2)), centres(y, xp.sin(angle) * (length / 2)), angle)

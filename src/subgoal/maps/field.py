@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.space import AnyArray, namespace
+from ..core.shapes import Numbers
+from ..core.space import namespace
 
 
 class Field(NamedTuple):
@@ -13,7 +14,7 @@ class Field(NamedTuple):
     squares: np.ndarray  # row, column: the squared distance, in pitches
     pitch: float
 
-    def least(self, x: AnyArray, y: AnyArray, stretch: AnyArray = 0.0) -> AnyArray:
+    def least(self, x: Numbers, y: Numbers, stretch: Numbers = 0.0) -> Numbers:
         """A lower bound on the distance from a place.
 
         The least of the bounds at places `stretch` apart also holds between them. Both follow from one fact: the

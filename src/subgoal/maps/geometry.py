@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.space import AnyArray, namespace
+from ..core.shapes import Directions, Flags, LinkEnds, Numbers, Ranges, Walls
+from ..core.space import namespace
 
 LONGEST_TRAVEL = 0.4
 """The furthest, in cells, that a link's centre may move in one call of `swept_clearance`."""
@@ -18,14 +19,14 @@ SKIN = 1e-4
 
 
 class Links(NamedTuple):
-    """Rectangles by centre and direction. Each field has the axes: end of the motion (2), link, motion."""
+    """Rectangles by centre and direction, at both ends of each motion."""
 
-    x: AnyArray
-    y: AnyArray
-    angle: AnyArray
+    x: LinkEnds
+    y: LinkEnds
+    angle: LinkEnds
 
 
-def is_wall(walls: AnyArray, column: AnyArray, row: AnyArray) -> AnyArray:
+def is_wall(walls: Walls, column: Numbers, row: Numbers) -> Flags:
     """Looks up cells by whole numbers of any type. Outside the map is wall."""
     xp = namespace(column)
     height, width = walls.shape
@@ -33,7 +34,7 @@ def is_wall(walls: AnyArray, column: AnyArray, row: AnyArray) -> AnyArray:
     return ~inside | xp.asarray(walls).ravel()[xp.where(inside, row * width + column, 0).astype(xp.int32)]
 
 
-def swept_clearance(walls: AnyArray, links: Links, length: float, width: float, arm: float) -> AnyArray:
+def swept_clearance(walls: Walls, links: Links, length: float, width: float, arm: float) -> Numbers:
     """How far a body stays from the walls during each short motion, up to half a cell. Positive means no contact.
 
     A link misses a cell if one axis separates them throughout the motion. The gap along an axis is measured at
@@ -56,14 +57,14 @@ def swept_clearance(walls: AnyArray, links: Links, length: float, width: float, 
     travel = xp.hypot(x[1] - x[0], y[1] - y[0])
     course = xp.arctan2(y[1] - y[0], x[1] - x[0])
 
-    def gap_along(along: AnyArray, axis_x: AnyArray, axis_y: AnyArray) -> AnyArray:
+    def gap_along(along: Numbers, axis_x: Numbers, axis_y: Numbers) -> Numbers:
         """`along` is how far off each cell's centre lies on the axis."""
         link_radius = length * abs(axis_x * cos + axis_y * sin) + width * abs(axis_y * cos - axis_x * sin)
         radii = (link_radius + abs(axis_x) + abs(axis_y))[:, None, None] / 2
         nearer, further = along - radii, along + radii
         return xp.maximum(xp.minimum(nearer[0], nearer[1]), -xp.maximum(further[0], further[1]))
 
-    def gap_on(axis_x: AnyArray, axis_y: AnyArray) -> AnyArray:
+    def gap_on(axis_x: Numbers, axis_y: Numbers) -> Numbers:
         return gap_along(axis_x[:, None, None] * to_x + axis_y[:, None, None] * to_y, axis_x, axis_y)
 
     fixed = xp.maximum(gap_along(to_x, 1, 0), gap_along(to_y, 0, 1))
@@ -78,12 +79,12 @@ def swept_clearance(walls: AnyArray, links: Links, length: float, width: float, 
     return xp.minimum(gap.min((0, 1, 2)), 0.5) - SKIN
 
 
-def cast(walls: AnyArray, x: AnyArray, y: AnyArray, cos: AnyArray, sin: AnyArray, limit: float) -> AnyArray:
+def cast(walls: Walls, x: Numbers, y: Numbers, cos: Directions, sin: Directions, limit: float) -> Ranges:
     """Distances to a wall, by point and ray. The directions come by ray and point."""
     xp = namespace(x)
     lines = np.arange(math.ceil(limit), dtype=np.float32)[:, None, None]
 
-    def to_wall(u: AnyArray, v: AnyArray, along: AnyArray, across: AnyArray, order: int) -> AnyArray:
+    def to_wall(u: Numbers, v: Numbers, along: Numbers, across: Numbers, order: int) -> Numbers:
         """Considers only the places where a ray crosses a line of constant u."""
         first = xp.where(along > 0, xp.floor(u) + 1 - u, u - xp.floor(u))
         reach = xp.minimum((first + lines) / xp.maximum(abs(along), 1e-9), limit)

@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.space import AnyArray, Space, namespace, rows_of
+from ..core.shapes import Actions, Flags, Numbers, Poses, Ranges
+from ..core.space import Space, namespace, rows_of
 from ..core.world import World
 from .bodies import Body
 from .field import Field
@@ -102,19 +103,19 @@ class Maze:
             fault += "; with x and y swapped it is free" + ("" if self.map.metric else " (x is the column)")
         return f"{subject} {fault}"
 
-    def sense(self, pose: AnyArray, walls: np.ndarray) -> AnyArray:
+    def sense(self, pose: Poses, walls: np.ndarray) -> Ranges:
         """Range readings for a batch of poses, as shares of the longest."""
         x, y, limit = (value / self.map.resolution for value in (pose[:, 0], pose[:, 1], self.settings.ray_range))
         return cast(walls, x, y, *compass(self.settings.rays), limit) / limit
 
-    def move(self, pose: AnyArray, action: AnyArray) -> tuple[AnyArray, AnyArray]:
+    def move(self, pose: Poses, action: Actions) -> tuple[Poses, Flags]:
         """One step for a batch of robots: their next poses, and who stayed put for fear of touching a wall."""
         xp = namespace(pose)
         goal = self.space.confine(pose + xp.clip(action, -1, 1) * self.space.step)
         contact = self.touches(pose, goal)
         return xp.where(contact[:, None], pose, goal), contact
 
-    def touches(self, pose: AnyArray, goal: AnyArray) -> AnyArray:
+    def touches(self, pose: Poses, goal: Poses) -> Flags:
         """For motions of at most a step in each coordinate."""
         pieces = math.ceil(self.sweep(self.space.step) / min(STEP_PIECE, self.piece / 2))
         shares = np.linspace(0, 1, pieces + 1, dtype=np.float32)[:, None, None]
@@ -131,7 +132,7 @@ class Maze:
     def piece(self) -> float:
         return QUERY_PIECE if self.exact else self.field.pitch
 
-    def piece_clearance(self, start: AnyArray, end: AnyArray) -> AnyArray:
+    def piece_clearance(self, start: Poses, end: Poses) -> Numbers:
         """For motions no longer than `piece` whose headings are not wrapped."""
         xp = namespace(start)
         body = self.body

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.space import AnyArray
+from ..core.shapes import Poses
 
 FREE, WALL, UNKNOWN, GREY, KEEPOUT = range(5)
 """GREY is unknown space that the file's threshold would have made free."""
@@ -78,7 +78,7 @@ class Map:
         before, after = np.reshape(self.margins, (2, 2)) * self.resolution
         return bool(((place[:2] >= -before) & (place[:2] < self.size + after)).all())
 
-    def inward(self, poses: AnyArray) -> AnyArray:
+    def inward(self, poses: Poses) -> Poses:
         """From the user's frame. A pose is x and y, then any heading, then any joints."""
         if not any(self.origin):
             return poses

@@ -20,7 +20,7 @@ BAND_OF_BLOCKS = 64
 """Rows that are laid at once, which bounds the memory."""
 
 
-class Graph:
+class ChartGraph:
     def __init__(self, chart: Chart) -> None:
         self.chart = chart
         self.blocks = tuple(size // chart.side for size in chart.squares.shape)
@@ -31,7 +31,7 @@ class Graph:
         self._tolls = np.zeros(0, int)
         self._lay_blocks(np.zeros(2, int), np.array(self.blocks))
 
-    def copied(self) -> "Graph":
+    def copied(self) -> "ChartGraph":
         twin = copy.copy(self)
         twin.spots = self.spots.copy()
         twin.costs = self.costs.copy()

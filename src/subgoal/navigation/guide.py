@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .graph import Graph
+from .graph import ChartGraph
 from .routes import NO_MARKS, Course, find_route, room_among
 from .shape import length_of, seen_from, thinned_points
 from .steering import Steering
@@ -18,7 +18,7 @@ WATCHED_METRES = 9.0
 
 
 class Guide:
-    def __init__(self, steering: Steering, graph: Graph) -> None:
+    def __init__(self, steering: Steering, graph: ChartGraph) -> None:
         self.steering = steering
         self._graph = self._mapped = graph
         self.restart(np.full(2, np.inf))

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from ..core.space import numbers
 from .body import Body
 from .dodging import dodge
-from .graph import Graph
+from .graph import ChartGraph
 from .guide import Guide
 from .lag import Lag
 from .laser import Scan, read_scan
@@ -56,7 +56,7 @@ class Pilot:
     _ended: DriveStatus | None
     """That it has arrived or is stuck, which holds until the goal changes."""
 
-    def __init__(self, steering: Steering, agent: Callable[[np.ndarray], np.ndarray], graph: Graph) -> None:
+    def __init__(self, steering: Steering, agent: Callable[[np.ndarray], np.ndarray], graph: ChartGraph) -> None:
         self.steering = steering
         self.agent = agent
         self.graph = graph
@@ -81,7 +81,7 @@ class Pilot:
         self._goal = np.full(2, np.inf)  # in the user's frame
         self._begin()
 
-    def use(self, graph: Graph, same_place: bool) -> None:
+    def use(self, graph: ChartGraph, same_place: bool) -> None:
         """Takes a new map. On one of the same place it keeps what it has seen, and its goal."""
         self.graph = graph
         if not same_place:

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from ..core.plans import Plan, PlanStatus
 from ..core.space import numbers
 from ..errors import InputError
-from .graph import Graph
+from .graph import ChartGraph
 from .routes import NO_MARKS, Course, find_route
 from .shape import AIM, length_of
 from .steering import Steering
@@ -18,7 +18,7 @@ def goal_of(values: ArrayLike, name: str = "goal") -> np.ndarray:
     return numbers(name, values, np.size(np.array(values, object)))
 
 
-def plan_on(graph: Graph, steering: Steering, start: np.ndarray, goal: np.ndarray) -> Plan:
+def plan_on(graph: ChartGraph, steering: Steering, start: np.ndarray, goal: np.ndarray) -> Plan:
     """On the map alone, between inner positions. A plan has one layer, and its cost is in periods."""
     chart, settings = graph.chart, steering.settings
 

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.space import AnyArray, namespace
+from ..core.shapes import Numbers, Points, Scalar
+from ..core.space import namespace
 from .chart import BARRED
-from .graph import SHARES, Graph
+from .graph import SHARES, ChartGraph
 from .shape import least_distances, length_of
 
 NO_MARKS = np.zeros((0, 2))
@@ -17,9 +18,9 @@ SMOOTHING = 3
 class Course(NamedTuple):
     """A route as evenly spaced points. The last is the goal, and may repeat."""
 
-    points: AnyArray
-    spacing: AnyArray
-    length: AnyArray
+    points: Points
+    spacing: Scalar
+    length: Scalar
 
     @classmethod
     def through(cls, corners: np.ndarray, spacing: float, smoothing: int = SMOOTHING) -> "Course":
@@ -30,14 +31,14 @@ class Course(NamedTuple):
             points[1:-1] = (points[:-2] + 2 * points[1:-1] + points[2:]) / 4
         return cls(points, marks[1], marks[-1])
 
-    def at(self, along: AnyArray) -> AnyArray:
+    def at(self, along: Numbers) -> Points:
         xp = namespace(along)
         number = xp.clip(along, 0, self.length) / self.spacing
         before = xp.minimum(xp.floor(number), len(self.points) - 2)
         first, second = (self.points[before.astype(xp.int32) + step] for step in (0, 1))
         return first + (number - before)[..., None] * (second - first)
 
-    def advanced(self, along: AnyArray, place: AnyArray, stride: float) -> AnyArray:
+    def advanced(self, along: Numbers, place: Points, stride: float) -> Numbers:
         """How far along the robot is now, if it has moved by no more than about a stride."""
         xp = namespace(place)
         tries = along + stride * np.linspace(-0.5, 2, 6, dtype=np.float32)
@@ -56,7 +57,7 @@ class Found(NamedTuple):
     """How far along it something bars the way."""
 
 
-def room_among(graph: Graph, marks: np.ndarray, places: np.ndarray) -> np.ndarray:
+def room_among(graph: ChartGraph, marks: np.ndarray, places: np.ndarray) -> np.ndarray:
     """The distance to a wall or a mark, up to that beyond which no price falls."""
     chart = graph.chart
     room = chart.room(places)
@@ -68,7 +69,7 @@ def room_among(graph: Graph, marks: np.ndarray, places: np.ndarray) -> np.ndarra
     return room
 
 
-def links(graph: Graph, marks: np.ndarray, place: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def links(graph: ChartGraph, marks: np.ndarray, place: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The nodes about a place where the robot fits, and the cost of the straight way to each."""
     chart = graph.chart
     nodes = graph.around(place)
@@ -80,14 +81,14 @@ def links(graph: Graph, marks: np.ndarray, place: np.ndarray) -> tuple[np.ndarra
     return nodes, np.where(walled, np.inf, chart.price(room).mean(0) * length_of(way))
 
 
-def find_route(graph: Graph, marks: np.ndarray, start: np.ndarray, goal: np.ndarray) -> Found | None:
+def find_route(graph: ChartGraph, marks: np.ndarray, start: np.ndarray, goal: np.ndarray) -> Found | None:
     """None if the map itself has no way. The graph must hold the marks."""
     first = links(graph, marks, start)
     return route_down(graph, graph.spread(*links(graph, marks, goal), first), first, start, goal)
 
 
 def route_down(
-    graph: Graph, to_go: np.ndarray, first: tuple[np.ndarray, np.ndarray], start: np.ndarray, goal: np.ndarray
+    graph: ChartGraph, to_go: np.ndarray, first: tuple[np.ndarray, np.ndarray], start: np.ndarray, goal: np.ndarray
 ) -> Found | None:
     offers = to_go[first[0]] + first[1]
     if not np.isfinite(offers).any():

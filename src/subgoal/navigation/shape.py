@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..core.space import AnyArray, namespace
+from ..core.shapes import Flags, Numbers, Points, Poses, Velocities
+from ..core.space import namespace
 
 if TYPE_CHECKING:
     from subgoal.config.tasks import DriveSettings
@@ -22,27 +23,27 @@ AIM = 0.6
 """The robot stops within this share of the tolerance, which leaves the rest for an error in its pose."""
 
 
-def wrapped(angle: AnyArray) -> AnyArray:
+def wrapped(angle: Numbers) -> Numbers:
     return (angle + np.pi) % (2 * np.pi) - np.pi
 
 
-def rotated(vectors: AnyArray, angle: AnyArray) -> AnyArray:
+def rotated(vectors: Points, angle: Numbers) -> Points:
     xp = namespace(angle)
     cos, sin = xp.cos(angle), xp.sin(angle)
     x, y = vectors[..., 0], vectors[..., 1]
     return xp.stack([cos * x - sin * y, sin * x + cos * y], -1)
 
 
-def placed_at(pose: AnyArray, points: AnyArray) -> AnyArray:
+def placed_at(pose: Poses, points: Points) -> Points:
     """Points of the robot's frame, in the map's."""
     return pose[..., :2] + rotated(points, pose[..., 2])
 
 
-def seen_from(pose: AnyArray, points: AnyArray) -> AnyArray:
+def seen_from(pose: Poses, points: Points) -> Points:
     return rotated(points - pose[..., :2], -pose[..., 2])
 
 
-def driven(pose: AnyArray, velocity: AnyArray, seconds: AnyArray) -> AnyArray:
+def driven(pose: Poses, velocity: Velocities, seconds: Numbers) -> Poses:
     """The pose at the end of an arc."""
     xp = namespace(velocity)
     turn = velocity[..., 1] * seconds
@@ -51,7 +52,7 @@ def driven(pose: AnyArray, velocity: AnyArray, seconds: AnyArray) -> AnyArray:
     return pose + xp.stack([chord * xp.cos(course), chord * xp.sin(course), turn], -1)
 
 
-def length_of(vectors: AnyArray) -> AnyArray:
+def length_of(vectors: Points) -> Numbers:
     """Its slope at zero is finite."""
     return (vectors[..., 0] ** 2 + vectors[..., 1] ** 2 + 1e-12) ** 0.5
 
@@ -72,17 +73,17 @@ def thinned_points(points: np.ndarray, grain: float) -> np.ndarray:
     return np.unique((squares[:, 0] << 32) + squares[:, 1], return_index=True)[1]
 
 
-def aligned(settings: DriveSettings, error: AnyArray, was: AnyArray) -> AnyArray:
+def aligned(settings: DriveSettings, error: Numbers, was: Flags) -> Flags:
     """With a goal's heading. It ends at a wider bound than it began, so jitter restarts nothing."""
     return abs(error) <= np.where(was, 0.9, 0.5) * settings.heading_tolerance
 
 
-def at_rest(velocity: np.ndarray) -> AnyArray:
+def at_rest(velocity: np.ndarray) -> Flags:
     """A real robot never reads zero."""
     return (abs(velocity) < 5 * STILL).all(-1)
 
 
-def turn_through(settings: DriveSettings, angle: AnyArray, period: float) -> np.ndarray:
+def turn_through(settings: DriveSettings, angle: Numbers, period: float) -> np.ndarray:
     """A turn rate from which the robot can stop within the angle."""
     stoppable = np.minimum(np.sqrt(settings.turn_acceleration * abs(angle)), settings.turn_rate)
     return np.clip(TURN_GAIN * angle / period, -stoppable, stoppable)

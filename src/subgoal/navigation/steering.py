@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ..core.networks import MLP
-from ..core.space import AnyArray, namespace
+from ..core.shapes import Features, MoverStates, Numbers, Outputs, Points, Poses, Scalar, Velocities
+from ..core.space import namespace
 from .chart import GAPS
 from .routes import Course
 from .shape import Shape, length_of, placed_at, rotated, seen_from
@@ -36,7 +37,7 @@ class PilotWeights(NamedTuple):
     prices: np.ndarray
     """What a metre costs this agent, for each of `chart.GAPS`."""
 
-    def agent(self, view: AnyArray) -> AnyArray:
+    def agent(self, view: Features) -> Outputs:
         """In double precision, so that an export makes the very same choices."""
         return self.net(view.astype(float))
 
@@ -105,12 +106,12 @@ class Steering:
 
     def view(
         self,
-        pose: AnyArray,
-        velocity: AnyArray,
-        waypoints: AnyArray,
-        movers: AnyArray,
-        room: Callable[[AnyArray], AnyArray],
-    ) -> AnyArray:
+        pose: Poses,
+        velocity: Velocities,
+        waypoints: Points,
+        movers: MoverStates,
+        room: Callable[[Points], Numbers],
+    ) -> Features:
         """`room` gives the distance from places to the nearest obstacle. It holds no position, so any map will do."""
         xp = namespace(pose)
         radii = np.append(self.shape.discs[1], [self.shape.half_width] * len(FEELERS)).astype(np.float32)
@@ -129,12 +130,12 @@ class Steering:
         ]
         return xp.concatenate([*parts, 2 * velocity / self.limits, self._watching(pose, movers)])
 
-    def wish(self, outputs: AnyArray) -> AnyArray:
+    def wish(self, outputs: Outputs) -> Velocities:
         """A share of each limit. It overshoots them a little, so that the agent can stand still or go flat out."""
         squashed = namespace(outputs).tanh(outputs)
         return squashed * np.array([0.53, 1.03], np.float32) + np.array([0.5, 0], np.float32)
 
-    def fastest(self, pose: AnyArray, goal: AnyArray, left: AnyArray) -> AnyArray:
+    def fastest(self, pose: Poses, goal: Points, left: Numbers) -> Scalar:
         """The speed from which the robot can stop so far ahead, and turn to its goal without circling it."""
         xp = namespace(pose)
         way = seen_from(pose, goal)
@@ -142,41 +143,41 @@ class Steering:
         turning = 0.3 * self.settings.turn_rate * left / (sine + 1e-3)
         return xp.minimum(turning, self.braking(left))
 
-    def braking(self, left: AnyArray) -> AnyArray:
+    def braking(self, left: Numbers) -> Numbers:
         return namespace(left).minimum(
             (0.8 * self.settings.acceleration * left + 1e-9) ** 0.5, left / (2.5 * self.tick)
         )
 
-    def change(self, velocity: AnyArray, wish: AnyArray, fastest: AnyArray) -> AnyArray:
+    def change(self, velocity: Velocities, wish: Velocities, fastest: Scalar) -> Velocities:
         """Of the command, in a tick. It keeps to the limits of acceleration."""
         xp = namespace(wish)
         target = xp.stack([xp.minimum(wish[0] * self.limits[0], fastest), wish[1] * self.limits[1]])
         most = self.accelerations * self.tick
         return most * xp.tanh((target - velocity) / most)
 
-    def stopping(self, command: AnyArray, held: float) -> AnyArray:
+    def stopping(self, command: Velocities, held: float) -> Numbers:
         """The seconds at this velocity that cover the way to a stop, if the robot keeps to its arc as it brakes."""
         return held + (abs(command) / self.accelerations).max(-1) / (2 * BRAKING)
 
-    def margin(self, speed: AnyArray) -> AnyArray:
+    def margin(self, speed: Numbers) -> Numbers:
         """The gap that the safety check keeps."""
         return 0.01 + 0.03 * abs(speed)
 
-    def way_of(self, movers: AnyArray, place: AnyArray) -> AnyArray:
+    def way_of(self, movers: MoverStates, place: Points) -> Points:
         """From a place to the nearest point that each will pass. A mover is x, y, its velocity, and its radius."""
         offset = movers[..., :2] - place
         travel = self.foresight * movers[..., 2:4]
         share = (-(offset * travel).sum(-1) / length_of(travel) ** 2).clip(0, 1)
         return offset + share[..., None] * travel
 
-    def beside(self, movers: AnyArray, place: AnyArray) -> AnyArray:
+    def beside(self, movers: MoverStates, place: Points) -> Numbers:
         """The gap between the robot and the way of each."""
         return length_of(self.way_of(movers, place)) - movers[..., 4] - self.shape.outer
 
-    def left(self, course: Course, along: AnyArray, place: AnyArray) -> AnyArray:
+    def left(self, course: Course, along: Numbers, place: Points) -> Numbers:
         return namespace(place).maximum(course.length - along, length_of(course.points[-1] - place))
 
-    def _watching(self, pose: AnyArray, movers: AnyArray) -> AnyArray:
+    def _watching(self, pose: Poses, movers: MoverStates) -> Features:
         """A mover fades from the agent's view as its way gets further off."""
         xp = namespace(pose)
         way = self.way_of(movers, pose[:2])

@@ -9,7 +9,8 @@ import numpy as np
 
 from ..core.networks import MLP, mlp
 from ..core.plans import Cost
-from ..core.space import AnyArray, Space, namespace
+from ..core.shapes import Features, Numbers, Poses
+from ..core.space import Space, namespace
 from ..core.world import World
 
 if TYPE_CHECKING:
@@ -19,14 +20,14 @@ UNIT = 10.0
 """Networks take and give lengths in tens of steps."""
 
 
-def outcome_features(space: Space, start: AnyArray, end: AnyArray) -> AnyArray:
+def outcome_features(space: Space, start: Poses, end: Poses) -> Features:
     offset = space.offset(start, end) / UNIT
     return namespace(start).concatenate(
         [space.waves(start), offset, abs(offset), least_steps(space, start, end)[..., None] / UNIT], -1
     )
 
 
-def least_steps(space: Space, start: AnyArray, end: AnyArray) -> AnyArray:
+def least_steps(space: Space, start: Poses, end: Poses) -> Numbers:
     """No agent is faster: every coordinate at full speed."""
     return abs(space.offset(start, end)).max(-1)
 
@@ -104,11 +105,11 @@ class OutcomeCost:
         return least + np.maximum(UNIT * delay, -self.settings.haste * least), np.logaddexp(0, -log_odds)
 
 
-def pair_features(space: Space, start: AnyArray, end: AnyArray) -> AnyArray:
+def pair_features(space: Space, start: Poses, end: Poses) -> Features:
     return namespace(start).concatenate([space.centred(start), space.centred(end)], -1)
 
 
-def step_features(settings: StepCostSettings, space: Space, start: AnyArray, end: AnyArray) -> AnyArray:
+def step_features(settings: StepCostSettings, space: Space, start: Poses, end: Poses) -> Features:
     ends = pair_features(space, start, end)
     if settings.view == "ends":
         return ends

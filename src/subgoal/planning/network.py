@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..core.networks import MLP, mlp
-from ..core.space import AnyArray, namespace
+from ..core.shapes import Embeddings, Numbers
+from ..core.space import namespace
 
 if TYPE_CHECKING:
     from subgoal.config.parts import LandmarkPlannerSettings
@@ -21,7 +22,7 @@ def planner_network(features: int, settings: LandmarkPlannerSettings, rng: np.ra
     return mlp(features, settings.width, 2 * settings.groups * settings.group_size, rng, 0.1)
 
 
-def quasimetric(start: AnyArray, end: AnyArray, groups: int) -> AnyArray:
+def quasimetric(start: Embeddings, end: Embeddings, groups: int) -> Numbers:
     """A distance between embeddings that differs by direction.
 
     The first half of an embedding gives a sum of Euclidean distances, since one alone cannot describe branching

@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 from ..core.networks import MLP, gaussian, mlp
 from ..core.own import State, checked_actions, checked_tree, own_part
 from ..core.plans import Control
-from ..core.space import AnyArray, namespace
+from ..core.shapes import Actions, Features, Poses, Senses
+from ..core.space import namespace
 from ..core.values import Observation
 from ..core.world import Adapter, World
 
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 GUMBEL_SPREAD = 1.28
 
 
-def view(settings: AgentSettings, world: World, pose: AnyArray, senses: AnyArray, waypoint: AnyArray) -> AnyArray:
+def view(settings: AgentSettings, world: World, pose: Poses, senses: Senses, waypoint: Poses) -> Features:
     """The agent's input. The local and facing views hold no position, so what one corridor teaches serves in all."""
     xp = namespace(pose)
     space = world.space
@@ -51,9 +52,7 @@ def view_size(settings: AgentSettings, world: World) -> int:
     return view(settings, world, world.space.low, np.zeros(world.senses), world.space.low).size
 
 
-def act(
-    settings: AgentSettings, world: World, net: MLP, seen: Observation, waypoint: AnyArray, noise: AnyArray
-) -> AnyArray:
+def act(settings: AgentSettings, world: World, net: MLP, seen: Observation, waypoint: Poses, noise: Actions) -> Actions:
     """Actions between −1 and 1, from standard normal noise."""
     mean, log_std = gaussian(net, view(settings, world, seen.pose, seen.senses, waypoint))
     xp = namespace(mean)

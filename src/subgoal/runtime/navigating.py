@@ -17,7 +17,7 @@ from ..errors import InputError
 from ..maps.files import read_floor, with_keepout
 from ..maps.occupancy import Map
 from ..navigation.chart import Chart
-from ..navigation.graph import Graph
+from ..navigation.graph import ChartGraph
 from ..navigation.laser import Scan
 from ..navigation.pilot import Pilot
 from ..navigation.query import goal_of, plan_on
@@ -101,7 +101,7 @@ class Acting:
     def _use(self, own: Map) -> None:
         if self._map and self._map.same_as(own):
             return
-        graph = Graph(Chart(own, self._steering.shape.half_width, self._prices))
+        graph = ChartGraph(Chart(own, self._steering.shape.half_width, self._prices))
         if self._map:
             self.pilot.use(graph, self._map.may_become(own))
         else:

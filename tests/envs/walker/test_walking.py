@@ -8,6 +8,7 @@ from PIL import Image
 
 import subgoal
 from subgoal.config.parts import DifficultySettings
+from subgoal.envs.episodes import Episode
 from subgoal.envs.family import EvalOptions
 from subgoal.envs.walker.environment import WalkerEnvironment
 from subgoal.experience.source import Rollouts
@@ -45,8 +46,19 @@ def test_the_test_tracks_are_those_of_the_registered_environment(walked):
         seen, reward, *_ = env.step(policy.act(seen))
         total += reward
     assert seen["achieved_goal"] == pytest.approx(episodes[50].states[10], abs=1e-3)
-    assert (walked["episodes"], walked["success_rate"], walked["finished_rate"]) == (50, 0, 0)
+    assert walked["episodes"] == 50
     assert (len({episode.task for episode in episodes}), walked["tasks_met_in_training"]) == (100, 0)
+
+
+def test_a_track_may_be_finished_without_being_mastered():
+    """Each pair of height and spacing has two tracks. The first pair masters both, and the second finishes one."""
+    place = np.zeros(3)
+    episodes = [Episode(place, place, place[None], "fell", total_reward=-100.0, mastered=False) for _ in range(100)]
+    episodes[0] = episodes[50] = Episode(place, place, place[None], "arrived", total_reward=300.0, mastered=True)
+    episodes[1] = Episode(place, place, place[None], "arrived", total_reward=200.0, mastered=False)
+    summary = WalkerEnvironment(configure("walker")).summary(episodes, True)
+    assert (summary["finished_rate"], summary["mean_return"]) == pytest.approx((0.03, -89))
+    assert summary["mastery"] == [[1, 0, 0, 0, 0], *[[0] * 5] * 9]
 
 
 def test_a_run_plans_and_is_shown(walked, tmp_path):

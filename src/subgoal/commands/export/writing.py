@@ -17,7 +17,8 @@ from subgoal.commands.export.graph import trace
 from subgoal.commands.export.package import copy_package
 from subgoal.commands.wording import without_values
 from subgoal.config.tasks import ColumnSettings
-from subgoal.core.space import AnyArray, namespace
+from subgoal.core.shapes import Actions, Numbers
+from subgoal.core.space import namespace
 from subgoal.core.trees import flatten
 from subgoal.core.values import Results
 from subgoal.envs.family import Environment, Exported
@@ -98,7 +99,7 @@ def _model(policy: Policy, steps: dict[str, np.ndarray], pose_apart: bool) -> by
     widths |= {"slots": SLOTS} if isinstance(policy.planner, PlacePlanner) else {}
     widths |= {"noise": world.actions} if policy.subtask.persist else {}
 
-    def act(*inputs: AnyArray) -> AnyArray:
+    def act(*inputs: Numbers) -> Actions:
         given = dict(zip(widths, inputs, strict=True))
         seen = adapter.encode(given["observation"], given.get("achieved_goal", given["waypoint"]), given["waypoint"])
         noise = given.get("noise", np.zeros(world.actions)).astype(np.float32)

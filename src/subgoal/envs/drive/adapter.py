@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...core.plans import Controller
-from ...core.space import AnyArray, rows_of
+from ...core.shapes import Actions, Goals, Observations, Poses
+from ...core.space import rows_of
 from ...core.values import Observation, Tasks
 from ...errors import InputError
 from ...policy.follower import Follower
@@ -35,16 +36,16 @@ class DriveAdapter:
             observed[:, 5:] = np.minimum(observed[:, 5:], self.drive.scan(own.inward(observed[:, :3]), own.keepout))
         return observed
 
-    def encode(self, observation: AnyArray, achieved: AnyArray, desired: AnyArray) -> Observation:
+    def encode(self, observation: Observations, achieved: Goals, desired: Goals) -> Observation:
         """The goal keeps its heading, if it has one, for the `DriveController`."""
         state = self.pose(observation[..., :5])
         senses = self.drive.senses(state, observation[..., 5:].astype(np.float32))
         return Observation(state[..., :2], senses, self.pose(desired))
 
-    def pose(self, goals: AnyArray) -> AnyArray:
+    def pose(self, goals: Goals) -> Poses:
         return self.drive.maze.map.inward(goals).astype(np.float32)
 
-    def actions(self, actions: AnyArray) -> AnyArray:
+    def actions(self, actions: Actions) -> Actions:
         return actions * self.drive.limits
 
     def command(self, action: np.ndarray) -> np.ndarray:
@@ -67,7 +68,7 @@ class PilotAdapter(DriveAdapter):
     def fenced(self, observed: np.ndarray) -> np.ndarray:
         return observed
 
-    def encode(self, observation: AnyArray, achieved: AnyArray, desired: AnyArray) -> Observation:
+    def encode(self, observation: Observations, achieved: Goals, desired: Goals) -> Observation:
         return Observation(self.pose(observation[..., :2]), observation, desired)
 
 

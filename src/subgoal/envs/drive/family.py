@@ -76,9 +76,9 @@ class DriveEnvironment(MapEnvironment):
 
     @cached_property
     def _trial(self) -> Callable[..., list[Episode]]:
-        from subgoal.envs.drive.trial import Trial
+        from subgoal.envs.drive.trial import RoadTest
 
-        return Trial(self.drive)
+        return RoadTest(self.drive)
 
 
 DRIVE = Family(

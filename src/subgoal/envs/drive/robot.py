@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...core.space import AnyArray, namespace
+from ...core.shapes import Directions, DriveStates, Flags, Points, Poses, Ranges, Senses, Velocities
+from ...core.space import namespace
 from ...core.world import World
 from ...maps.bodies import point
 from ...maps.geometry import cast, is_wall
@@ -50,7 +51,7 @@ class Drive:
     def limits(self) -> np.ndarray:
         return np.array([self.settings.speed, self.settings.turn_rate], np.float32)
 
-    def move(self, state: AnyArray, command: AnyArray, noise: AnyArray) -> tuple[AnyArray, AnyArray]:
+    def move(self, state: DriveStates, command: Velocities, noise: Velocities) -> tuple[DriveStates, Flags]:
         """The next states, from standard normal noise, and who stopped dead for fear of touching a wall.
 
         The robot travels the chord of its arc.
@@ -73,7 +74,7 @@ class Drive:
             contact = self.floor.touches(state[:, :2], place)
         return xp.where(contact[:, None], state * (np.arange(5) < 3), moved), contact
 
-    def _outline_touches(self, pose: AnyArray, change: AnyArray) -> AnyArray:
+    def _outline_touches(self, pose: Poses, change: Poses) -> Flags:
         """No point of the outline moves by more than half a cell between two looks."""
         cell = self.maze.map.resolution
         spacing = min(cell / 2, 0.025)
@@ -83,7 +84,7 @@ class Drive:
         points = namespace(pose).floor(placed_at(poses[:, :, None], self.shape.outline(spacing)) / cell)
         return is_wall(self.maze.map.blocked, points[..., 0], points[..., 1]).any((1, 2))
 
-    def directions(self, state: AnyArray) -> tuple[AnyArray, AnyArray]:
+    def directions(self, state: DriveStates) -> tuple[Directions, Directions]:
         """Cosines and sines of the rays, by ray and robot. The first sector lies about the heading."""
         xp = namespace(state)
         each = -(-RAYS // self.settings.sectors)
@@ -91,22 +92,22 @@ class Drive:
         angle = state[:, 2] + (np.arange(count, dtype=np.float32)[:, None] - (each - 1) / 2) * (2 * np.pi / count)
         return xp.cos(angle), xp.sin(angle)
 
-    def scan(self, state: AnyArray, walls: np.ndarray) -> AnyArray:
+    def scan(self, state: DriveStates, walls: np.ndarray) -> Ranges:
         """The nearest reading in each sector, in metres."""
         return self.by_sector(self.ranges(state, *self.directions(state), walls))
 
-    def ranges(self, places: AnyArray, cos: AnyArray, sin: AnyArray, walls: np.ndarray) -> AnyArray:
+    def ranges(self, places: Points, cos: Directions, sin: Directions, walls: np.ndarray) -> Ranges:
         """By robot and ray."""
         cell = self.maze.map.resolution
         return cell * cast(walls, places[:, 0] / cell, places[:, 1] / cell, cos, sin, self.settings.max_range / cell)
 
-    def by_sector(self, readings: AnyArray) -> AnyArray:
+    def by_sector(self, readings: Ranges) -> Ranges:
         settings = self.settings
         return (
             readings.reshape(len(readings), settings.sectors, -1).min(-1).clip(settings.min_range, settings.max_range)
         )
 
-    def senses(self, state: AnyArray, ranges: AnyArray) -> AnyArray:
+    def senses(self, state: DriveStates, ranges: Ranges) -> Senses:
         """The heading, then network input: the velocity, and how close each sector's wall is to the robot's rim."""
         gap = np.maximum(ranges - self.maze.radius, 0) / self.maze.settings.step
         return np.concatenate([state[..., 2:3], state[..., 3:] / self.limits, 6 / (2 + gap) - 0.5], -1)

@@ -65,7 +65,7 @@ class Boxes:
         return np.where((enter <= leave) & (leave > 0), enter, np.inf).min(-1, initial=np.inf)
 
 
-class Trial:
+class RoadTest:
     def __init__(self, drive: Drive) -> None:
         use_cache()
         self.drive = drive

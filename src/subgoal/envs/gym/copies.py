@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 
 from subgoal.core.rows import take
-from subgoal.core.space import AnyArray
+from subgoal.core.shapes import Flags, Numbers
 from subgoal.envs.gym.actions import action_in
 from subgoal.envs.gym.maker import Maker
 from subgoal.errors import SimulatorError
@@ -32,10 +32,10 @@ class Raw(NamedTuple):
     observation: np.ndarray  # and then the context, if there is one
     achieved: np.ndarray
     desired: np.ndarray
-    reward: AnyArray
-    terminated: AnyArray
-    truncated: AnyArray
-    flags: AnyArray  # for each key of success: 1, 0, NaN where the info has none, or NO_FLAG
+    reward: Numbers
+    terminated: Flags
+    truncated: Flags
+    flags: Numbers  # for each key of success: 1, 0, NaN where the info has none, or NO_FLAG
 
 
 def steps_of(episode: Raw) -> tuple[Raw, Raw]:

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...core.plans import Controller
-from ...core.space import AnyArray
+from ...core.shapes import Actions, Goals, Observations, Poses, Ranges, Senses
 from ...core.values import Observation, Tasks
 from ...errors import InputError
 from ...maps.maze import Maze
 from ..surroundings import Arrays, Manifest, Surroundings, stored_maze
 
 
-def centred(ranges: AnyArray) -> AnyArray:
+def centred(ranges: Ranges) -> Senses:
     """Range readings as network input."""
     return 3 * ranges - 1.5
 
@@ -42,16 +42,16 @@ class MazeAdapter:
             observed[:, size:] = np.minimum(observed[:, size:], maze.sense(poses.astype(np.float32), maze.map.blocked))
         return observed, observed[:, :size], desired
 
-    def encode(self, observation: AnyArray, achieved: AnyArray, desired: AnyArray) -> Observation:
+    def encode(self, observation: Observations, achieved: Goals, desired: Goals) -> Observation:
         size = self.maze.space.size
         ranges = observation[..., size:].astype(np.float32)
         return Observation(self.pose(observation[..., :size]), centred(ranges), self.pose(desired))
 
-    def pose(self, goals: AnyArray) -> AnyArray:
+    def pose(self, goals: Goals) -> Poses:
         """A heading may be left outside ±π, since all that reads one wraps it."""
         return self.maze.map.inward(goals).astype(np.float32)
 
-    def actions(self, actions: AnyArray) -> AnyArray:
+    def actions(self, actions: Actions) -> Actions:
         return actions
 
     def command(self, action: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ import optax
 
 from subgoal.config.parts import AgentSettings, SubtaskSettings
 from subgoal.core.networks import MLP, gaussian, mlp
-from subgoal.core.space import AnyArray
+from subgoal.core.shapes import Scalar
 from subgoal.core.world import World
 from subgoal.learning.agents.agent import AgentState
 from subgoal.learning.agents.sac import SAC, Critics, Networks, cycles, target_from
@@ -52,7 +52,7 @@ def _critic_loss(
 
 
 def _update_critics(
-    networks: Networks, batch: Batch, rate: AnyArray, settings: AgentSettings, choices: Choices
+    networks: Networks, batch: Batch, rate: Scalar, settings: AgentSettings, choices: Choices
 ) -> tuple[Networks, jax.Array]:
     odds = jnp.exp(_log_odds(gaussian(networks.actor.model, batch.next_features)[0], choices))
     value, gains = _worth(networks.targets, batch.next_features, settings)
@@ -67,7 +67,7 @@ def _actor_loss(actor: MLP, features: jax.Array, wanted: jax.Array, choices: Cho
 
 
 def _update_actor(
-    networks: Networks, batch: Batch, rate: AnyArray, settings: AgentSettings, choices: Choices
+    networks: Networks, batch: Batch, rate: Scalar, settings: AgentSettings, choices: Choices
 ) -> tuple[Networks, jax.Array]:
     gains = _worth(networks.critics.model, batch.features, settings)[1].mean(0)
     wanted = jnp.exp(_log_odds(gains / SOFTNESS, choices))
@@ -82,7 +82,7 @@ def _update_actor(
 
 @eqx.filter_jit
 def _update(
-    choices: Choices, networks: Networks, batches: Batch, rate: AnyArray, settings: AgentSettings
+    choices: Choices, networks: Networks, batches: Batch, rate: Scalar, settings: AgentSettings
 ) -> tuple[Networks, jax.Array]:
     steps = partial(_update_critics, choices=choices), partial(_update_actor, choices=choices)
     return cycles(*steps, networks, batches, rate, settings)

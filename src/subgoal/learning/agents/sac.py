@@ -13,7 +13,7 @@ import optax
 from subgoal.config.parts import AgentSettings, SubtaskSettings
 from subgoal.core.networks import MLP, gaussian, mlp
 from subgoal.core.rows import take
-from subgoal.core.space import AnyArray
+from subgoal.core.shapes import Scalar
 from subgoal.core.values import Metrics, Transitions
 from subgoal.core.world import World
 from subgoal.experience.replay import Replay
@@ -32,7 +32,7 @@ Value = Callable[[Critics, jax.Array, jax.Array, AgentSettings], jax.Array]
 class Networks(eqx.Module):
     actor: Learner[MLP]
     critics: Learner[Critics]
-    log_temperature: Learner[AnyArray]
+    log_temperature: Learner[Scalar]
     targets: Critics
     average_actor: MLP
 
@@ -100,7 +100,7 @@ def temperature_loss(log_temperature: jax.Array, log_density: jax.Array, entropy
 
 
 def update_critics(
-    networks: Networks, batch: Batch, rate: AnyArray, settings: AgentSettings
+    networks: Networks, batch: Batch, rate: Scalar, settings: AgentSettings
 ) -> tuple[Networks, jax.Array]:
     """Also returns the loss, and the mean of the values that the critics were taught."""
     target = soft_target(networks, batch, settings)
@@ -112,7 +112,7 @@ def update_critics(
 
 
 def update_actor(
-    networks: Networks, batch: Batch, rate: AnyArray, settings: AgentSettings, value: Value = values
+    networks: Networks, batch: Batch, rate: Scalar, settings: AgentSettings, value: Value = values
 ) -> tuple[Networks, jax.Array]:
     if batch.cloning is not None:
         batch = take(batch, slice(len(batch.action) - borrowed_of(len(batch.action))))
@@ -131,7 +131,7 @@ def cycles(
     actor_step: Callable[..., tuple[Networks, jax.Array]],
     networks: Networks,
     batches: Batch,
-    rate: AnyArray,
+    rate: Scalar,
     settings: AgentSettings,
 ) -> tuple[Networks, jax.Array]:
     """The batches' first axes are actor updates, and the critic updates before each. Also returns the `FIGURES`."""

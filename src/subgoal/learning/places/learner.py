@@ -74,12 +74,14 @@ class PlaceLearner:
         state = replace(state, graph=graph, graphed=experience.added)
         metrics: Metrics = {"landmarks": len(graph.places)}
         if len(graph.costs) and (bouts := bouts_due(self.settings, experience.added, state.taught, update.last)):
-            features = self.weights(state).network.features(self.world.space, graph)
-            graphs = [Syllabus(graph.places, travelled(graph), lambda nodes, _: features[nodes])]
-            bouts = LAST_BOUTS if self.logs_alone else bouts
-            net, metrics["planner_loss"] = taught(state.net, self.settings, self.world.space, graphs, bouts, rng)
+            net, metrics["planner_loss"] = self.teach(state, LAST_BOUTS if self.logs_alone else bouts, rng)
             state = replace(state, net=net, taught=experience.added)
         return state, metrics
+
+    def teach(self, state: PlaceState, bouts: int, rng: np.random.Generator) -> tuple[Learner[MLP], float]:
+        features = self.weights(state).network.features(self.world.space, state.graph)
+        graph = Syllabus(state.graph.places, travelled(state.graph), lambda nodes, _: features[nodes])
+        return taught(state.net, self.settings, self.world.space, [graph], bouts, rng)
 
     def first_leaves(self, state: PlaceState, cost: Cost, starts: np.ndarray, goals: np.ndarray) -> FirstLeaves | None:
         """A goal is the pose of a place, as in a test."""

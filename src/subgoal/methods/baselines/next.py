@@ -13,7 +13,8 @@ from subgoal.core.motion import fitting
 from subgoal.core.networks import MLP, mlp
 from subgoal.core.plans import Mode, Plan
 from subgoal.core.rows import take
-from subgoal.core.space import AnyArray, Space, namespace
+from subgoal.core.shapes import Features, Matrices, Numbers, Outputs, Poses
+from subgoal.core.space import Space, namespace
 from subgoal.core.values import Metrics, Round
 from subgoal.errors import InputError
 from subgoal.experience.replay import Replay
@@ -36,17 +37,17 @@ VALUE_UNIT = 5.0
 
 class Network(NamedTuple):
     slots: MLP
-    first: AnyArray  # 3×3 kernels, from the goal's embedding and the map to the cells' first state
-    spread: AnyArray  # 3×3 kernels
-    gates: AnyArray  # of the LSTM cell that all cells share
+    first: Matrices  # 3×3 kernels, from the goal's embedding and the map to the cells' first state
+    spread: Matrices  # 3×3 kernels
+    gates: Matrices  # of the LSTM cell that all cells share
     head: MLP
 
 
 class Paths(NamedTuple):
-    goal: AnyArray  # path, feature
-    states: AnyArray  # path, point, feature
-    moves: AnyArray  # in the tree's steps, as is what remains
-    remaining: AnyArray
+    goal: Features  # path, feature
+    states: Features  # path, point, feature
+    moves: Poses  # in the tree's steps, as is what remains
+    remaining: Numbers
 
 
 class NEXTState(NamedTuple):
@@ -59,11 +60,11 @@ def inputs(space: Space, poses: np.ndarray) -> np.ndarray:
     return np.concatenate([poses[..., :2], space.centred(poses), np.cos(2 * np.pi * poses[..., :2])], -1)
 
 
-def embed(network: Network, states: AnyArray, shape: tuple[int, ...]) -> tuple[AnyArray, AnyArray]:
+def embed(network: Network, states: Features, shape: tuple[int, ...]) -> tuple[Outputs, Outputs]:
     """A softmax over the cells, and one over the slots."""
     xp = namespace(states)
 
-    def softmax(logits: AnyArray) -> AnyArray:
+    def softmax(logits: Outputs) -> Outputs:
         odds = xp.exp(logits - logits.max(-1, keepdims=True))
         return odds / odds.sum(-1, keepdims=True)
 
@@ -102,7 +103,7 @@ def table(network: Network, walls: jax.Array, goal: jax.Array) -> jax.Array:
     return hidden.reshape(len(goal), -1, CHANNELS)
 
 
-def read(network: Network, tables: AnyArray, states: AnyArray, shape: tuple[int, ...]) -> tuple[AnyArray, AnyArray]:
+def read(network: Network, tables: Features, states: Features, shape: tuple[int, ...]) -> tuple[Numbers, Poses]:
     """For states by problem, the length that remains and the mean move, in the tree's steps."""
     xp = namespace(states)
     cells, slots = embed(network, states, shape)

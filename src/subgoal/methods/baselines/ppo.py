@@ -12,7 +12,7 @@ from subgoal.config.baselines import PPOSettings
 from subgoal.core.networks import MLP, gaussian, log_density, mlp
 from subgoal.core.plans import Mode
 from subgoal.core.rows import take
-from subgoal.core.space import AnyArray
+from subgoal.core.shapes import Actions, Features, Numbers
 from subgoal.core.values import Metrics, Round, Transitions
 from subgoal.experience.episodes import Episodes, RolloutState
 from subgoal.experience.rollout import by_episode
@@ -33,11 +33,11 @@ class PPOState(eqx.Module):
 
 
 class Batch(NamedTuple):
-    features: AnyArray
-    unsquashed: AnyArray  # the action before tanh, whose slope cancels in the ratio
-    log_density: AnyArray
-    advantage: AnyArray
-    value: AnyArray
+    features: Features
+    unsquashed: Actions  # the action before tanh, whose slope cancels in the ratio
+    log_density: Numbers
+    advantage: Numbers
+    value: Numbers
 
 
 def advantages(errors: np.ndarray, goes_on: np.ndarray, decay: float) -> np.ndarray:

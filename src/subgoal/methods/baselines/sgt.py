@@ -9,7 +9,8 @@ import numpy as np
 from subgoal.config.baselines import SGTSettings
 from subgoal.core.networks import MLP, gaussian, log_density, mlp
 from subgoal.core.plans import Mode, Plan
-from subgoal.core.space import AnyArray, Space
+from subgoal.core.shapes import Features, Numbers, Poses
+from subgoal.core.space import Space
 from subgoal.core.values import Metrics, Round
 from subgoal.core.world import World
 from subgoal.learning.gaussian import surrogate
@@ -42,10 +43,10 @@ class SGTWeights(NamedTuple):
 
 
 class Splits(NamedTuple):
-    features: AnyArray  # task, repeat, feature
-    offset: AnyArray
-    log_density: AnyArray
-    advantage: AnyArray
+    features: Features  # task, repeat, feature
+    offset: Poses
+    log_density: Numbers
+    advantage: Numbers
 
 
 def features(space: Space, start: np.ndarray, end: np.ndarray) -> np.ndarray:

@@ -20,7 +20,7 @@ from subgoal.core.networks import MLP, gaussian, mlp
 from subgoal.core.plans import Mode, Plan
 from subgoal.core.rows import take
 from subgoal.core.search import KDTree
-from subgoal.core.space import AnyArray
+from subgoal.core.shapes import Scalar
 from subgoal.core.trees import Tree
 from subgoal.core.values import Metrics, Observation, Round
 from subgoal.core.world import World
@@ -78,7 +78,7 @@ def critic_loss(critics: Critics, batch: Batch, target: jax.Array) -> jax.Array:
 
 
 def update_critics(
-    networks: Networks, batch: Batch, rate: AnyArray, settings: AgentSettings
+    networks: Networks, batch: Batch, rate: Scalar, settings: AgentSettings
 ) -> tuple[Networks, jax.Array]:
     action, _ = sample_action(networks.actor.model, batch.next_features, batch.next_noise)
     odds = jax.nn.softmax(logits(networks.targets, batch.next_features, action))

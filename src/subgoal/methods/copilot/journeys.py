@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy.sparse.csgraph import breadth_first_order
 
 from subgoal.config.parts import FrontierSettings, SubtaskSettings
 from subgoal.core.plans import Cost
@@ -17,17 +16,14 @@ from subgoal.core.world import Simulator, World
 from subgoal.experience.rollout import Robots, blank
 from subgoal.learning.places.choosing import PROBE
 from subgoal.methods.copilot.frontier import MOST_STALLS
+from subgoal.methods.copilot.outskirts import Outskirts
 from subgoal.planning.places.placing import SLOTS
 from subgoal.planning.places.planner import LEAST_PROGRESS, Journey, PlacePlanner, remoteness
-from subgoal.planning.places.travelled import travelled
 
 TO_THE_TASK = 0.4
 """The share of the episodes that begin with a journey to the simulator's goal."""
 CANDIDATES = 2
-CLOSE = 6.0
-"""Nodes within this many steps of each other are neighbours."""
-TRODDEN = 120
-"""Visits to the median node."""
+"""Random aims, of which a robot tries the least visited."""
 LOOK_EVERY = 2
 """Steps at full speed after which a robot on a journey looks up where it is."""
 
@@ -49,6 +45,7 @@ class Journeys:
     ) -> None:
         self.settings, self.subtask, self.world, self.simulator = settings, subtask, world, simulator
         self._journey: Callable[[bytes], Journey]
+        self._outskirts: Outskirts
         self._planner: PlacePlanner | None = None
 
     def init(self, rng: np.random.Generator) -> tuple[JourneysState, Robots]:
@@ -77,9 +74,7 @@ class Journeys:
             elif node < 0 and robot not in done and state.probes[robot] == 0 and len(planner.graph.keys):
                 state.probes[robot] = 1  # it is on new ground, which no journey would better
             elif robot in done or state.probes[robot] == 0:
-                self._set_out(
-                    state, robot, self._frontier(planner, robots.seen.pose[robot], robots.seen.goal[robot], rng)
-                )
+                self._set_out(state, robot, self._outskirts.draw(robots.seen.pose[robot], robots.seen.goal[robot], rng))
             if state.probes[robot] >= 0 or not self._go_on(state, planner, robots, robot, node):
                 self._probe(state, planner, robots, robot, rng)
         robots.busy[:] = True
@@ -105,11 +100,7 @@ class Journeys:
         if planner is self._planner:
             return
         self._planner = planner
-        graph = planner.graph
-        self._forward = travelled(graph)
-        close = travelled(graph, (graph.steps <= CLOSE).astype(float))
-        visits = np.pad(graph.visits, (0, len(graph.places) - len(graph.keys)))
-        self._crowding = visits + close.maximum(close.T) @ visits
+        self._outskirts = Outskirts(planner.atlas)
 
         @lru_cache(4 * self.settings.robots)
         def journey(key: bytes) -> Journey:
@@ -127,23 +118,6 @@ class Journeys:
         state.probes[robot] = -1
         state.least[robot] = np.inf
         state.idle[robot] = 0
-
-    def _frontier(
-        self, planner: PlacePlanner, place: np.ndarray, goal: np.ndarray, rng: np.random.Generator
-    ) -> np.ndarray:
-        """A place that can be reached. The less it and its neighbours were visited, the likelier.
-
-        A door out of a busy room has busy neighbours. So once all is well trodden and the goal still unknown, a
-        place's own visits decide.
-        """
-        graph = planner.graph
-        if not len(graph.keys):
-            return place
-        reachable = breadth_first_order(self._forward, planner.atlas.near(place, 1)[0], return_predecessors=False)
-        reachable = reachable[reachable < len(graph.keys)]
-        shut_in = np.median(graph.visits) > TRODDEN and not planner.atlas.goal_nodes(goal)[1]
-        odds = (10.0 + (graph.visits if shut_in else self._crowding)[reachable]) ** -2.0
-        return graph.places[rng.choice(reachable, p=odds / odds.sum())]
 
     def _go_on(self, state: JourneysState, planner: PlacePlanner, robots: Robots, robot: int, node: int) -> bool:
         """Returns whether the journey goes on."""

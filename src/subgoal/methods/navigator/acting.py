@@ -11,7 +11,7 @@ from subgoal.core.values import Observation
 from subgoal.methods.method import TrainingEnvironment
 from subgoal.navigation.chart import GAPS, Chart
 from subgoal.navigation.fleet import Fleet
-from subgoal.navigation.graph import Graph
+from subgoal.navigation.graph import ChartGraph
 from subgoal.navigation.pilot import Pilot
 from subgoal.navigation.query import plan_on
 from subgoal.navigation.shape import Shape
@@ -35,7 +35,7 @@ class NavigatorActing:
     def policy(self, weights: PilotWeights, mode: Mode) -> Policy:
         environment, steering = self.environment, self.steering
         assert environment.maze
-        graph = Graph(Chart(environment.maze.map, steering.shape.half_width, weights.prices))
+        graph = ChartGraph(Chart(environment.maze.map, steering.shape.half_width, weights.prices))
 
         def planner(start: np.ndarray, goal: np.ndarray, missed: np.ndarray) -> Plan:
             return plan_on(graph, steering, start.astype(float), goal.astype(float))

@@ -13,7 +13,7 @@ import numpy as np
 
 from subgoal.config.parts import NavigatorSettings
 from subgoal.core.networks import MLP
-from subgoal.core.space import AnyArray
+from subgoal.core.shapes import Flags, Numbers
 from subgoal.methods.navigator.worlds import CELLS, ROUTES, Worlds
 from subgoal.navigation.chart import pitch_for
 from subgoal.navigation.routes import Course
@@ -56,13 +56,13 @@ class Robot(NamedTuple):
 class Record(NamedTuple):
     """Of a step."""
 
-    live: AnyArray
-    cost: AnyArray  # in steps, with the step itself
-    progress: AnyArray  # in steps at full speed
-    gap: AnyArray  # beside the robot's width
-    plain: AnyArray  # it faces its way and nothing moves near it, so the cost is the passage's
-    contact: AnyArray
-    roughness: AnyArray
+    live: Flags
+    cost: Numbers  # in steps, with the step itself
+    progress: Numbers  # in steps at full speed
+    gap: Numbers  # beside the robot's width
+    plain: Flags  # it faces its way and nothing moves near it, so the cost is the passage's
+    contact: Flags
+    roughness: Numbers
 
 
 @jax.custom_vjp

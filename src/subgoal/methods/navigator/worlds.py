@@ -6,10 +6,10 @@ import numpy as np
 from PIL import Image, ImageDraw
 from scipy import ndimage
 
-from subgoal.core.space import AnyArray
+from subgoal.core.shapes import CellNumbers
 from subgoal.maps.occupancy import Map
 from subgoal.navigation.chart import Chart, pitch_for
-from subgoal.navigation.graph import Graph
+from subgoal.navigation.graph import ChartGraph
 from subgoal.navigation.routes import NO_MARKS, Course, links, route_down
 from subgoal.navigation.shape import rotated
 from subgoal.navigation.steering import Steering
@@ -21,7 +21,7 @@ CELLS = 200
 
 
 class Worlds(NamedTuple):
-    nearest: AnyArray  # world, row, column: the nearest point on the face of an obstacle, as 256 × its row + its column
+    nearest: CellNumbers  # by world: the nearest point on the face of an obstacle, as 256 × its row + its column
     courses: Course  # world, route
 
 
@@ -32,7 +32,7 @@ def draw_worlds(steering: Steering, prices: np.ndarray, count: int, rng: np.rand
     while len(nearest) < count:
         walls = _walls(half_width / cell, cell, rng)
         chart = Chart(Map(walls.astype(np.uint8), cell), half_width, prices)
-        if found := _courses(steering, Graph(chart), rng):
+        if found := _courses(steering, ChartGraph(chart), rng):
             inner = slice(chart.border, chart.border + CELLS + 1)
             surface = chart.surface | _unmapped(chart, found, rng)
             rows, columns = ndimage.distance_transform_edt(~surface[inner, inner], None, False, True)
@@ -44,7 +44,7 @@ def draw_worlds(steering: Steering, prices: np.ndarray, count: int, rng: np.rand
     )
 
 
-def _courses(steering: Steering, graph: Graph, rng: np.random.Generator) -> list[Course]:
+def _courses(steering: Steering, graph: ChartGraph, rng: np.random.Generator) -> list[Course]:
     """To one goal, each padded to the same number of points. There are none if the goal has little room."""
     chart = graph.chart
     free = chart.places(*np.nonzero(chart.squares >= chart.least_square))

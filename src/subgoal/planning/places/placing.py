@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.plans import Control
-from ...core.space import AnyArray, namespace
+from ...core.shapes import Poses, Senses, Slots
+from ...core.space import namespace
 from ...core.values import Observation
 from ...core.world import World
 
@@ -32,10 +33,10 @@ class Placing(NamedTuple):
         """Whether it holds a slow number, such as a car's heading."""
         return bool(self.weights[~self.modes].any())
 
-    def slots(self, senses: AnyArray) -> AnyArray:
+    def slots(self, senses: Senses) -> Slots:
         return senses[..., self.numbers] * self.weights
 
-    def place(self, pose: AnyArray, senses: AnyArray) -> AnyArray:
+    def place(self, pose: Poses, senses: Senses) -> Poses:
         return namespace(senses).concatenate([pose, self.slots(senses)], -1)
 
     def seen(self, seen: Observation) -> Observation:

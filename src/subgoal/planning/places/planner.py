@@ -17,7 +17,7 @@ from ..network import Estimates
 from ..tree import regrow
 from .graph import Atlas, PlaceGraph
 from .placing import SLOTS
-from .ways import PlaceNetwork, Router, Search, Trees
+from .ways import PlaceNetwork, Router, SearchRouter, TreeRouter
 
 if TYPE_CHECKING:
     from subgoal.config.parts import LandmarkPlannerSettings
@@ -68,12 +68,12 @@ class PlacePlanner:
         """`world` is one of places."""
         self.settings, self.world, self.graph, self.mode = settings, world, weights.graph, mode
         self.atlas = Atlas(world.space, self.graph)
-        self.router: Router = Search(self.graph, settings.surcharge)
+        self.router: Router = SearchRouter(self.graph, settings.surcharge)
         if mode == "policy":
             estimates = Estimates(
                 weights.network.net(weights.network.features(world.space, self.graph)), settings.groups
             )
-            self.router = Trees(
+            self.router = TreeRouter(
                 settings, world.space, self.graph.places, estimates, self.graph.placing, len(self.graph.keys)
             )
 

@@ -33,7 +33,7 @@ class Router(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
+class SearchRouter:
     graph: PlaceGraph
     surcharge: float
 
@@ -88,7 +88,7 @@ class PlaceNetwork(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Trees:
+class TreeRouter:
     """Splits a task at the network's likeliest midpoint, and then its first half, down to a leaf. It reads no edge."""
 
     settings: LandmarkPlannerSettings

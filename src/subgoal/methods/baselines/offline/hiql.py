@@ -4,7 +4,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from subgoal.core.space import AnyArray, namespace
+from subgoal.core.shapes import Actions, Embeddings, Goals, Observations
+from subgoal.core.space import namespace
 from subgoal.core.values import Transitions
 from subgoal.methods.baselines.offline.shared import (
     Batch,
@@ -38,7 +39,7 @@ class HIQL(LoggedBaseline):
             "subgoal_state": self.state(rows.next_pose[named], rows.next_senses[named]),
         }
 
-    def mean_action(self, nets: Networks, state: AnyArray, goal: AnyArray) -> AnyArray:
+    def mean_action(self, nets: Networks, state: Observations, goal: Goals) -> Actions:
         return forward(nets["actor"], state, _on_the_sphere(forward(nets["high"], state, goal)))
 
     def loss(self, nets: Networks, targets: Networks, batch: Batch) -> jax.Array:
@@ -64,7 +65,7 @@ class HIQL(LoggedBaseline):
         return jnp.exp(jnp.minimum(self.settings.sharpness * advantage, np.log(MOST_WEIGHT)))
 
 
-def _on_the_sphere(vectors: AnyArray) -> AnyArray:
+def _on_the_sphere(vectors: Embeddings) -> Embeddings:
     return vectors / namespace(vectors).sqrt((vectors**2).mean(-1, keepdims=True) + 1e-8)
 
 

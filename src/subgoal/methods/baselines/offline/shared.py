@@ -13,7 +13,8 @@ import optax
 
 from subgoal.core.networks import MLP
 from subgoal.core.plans import Mode
-from subgoal.core.space import AnyArray, namespace
+from subgoal.core.shapes import Actions, Features, Goals, Numbers, Observations, Outputs, Scalar
+from subgoal.core.space import namespace
 from subgoal.core.values import Metrics, Observation, Round, Transitions
 from subgoal.errors import InputError
 from subgoal.experience.replay import Replay
@@ -25,7 +26,7 @@ from subgoal.policy.policy import Policy
 
 PER_CALL = 50
 Networks = dict[str, MLP]
-Batch = dict[str, AnyArray]
+Batch = dict[str, Numbers]
 SHARES_OF_VALUE_GOALS = 0.2, 0.5, 0.3
 """The state itself, a later one of its episode, and any."""
 SPREAD = 2.0
@@ -39,7 +40,7 @@ class LoggedState(NamedTuple):
     crew: Any = ()
 
 
-def forward(net: MLP, *inputs: AnyArray) -> AnyArray:
+def forward(net: MLP, *inputs: Features) -> Outputs:
     """Each hidden layer is followed by GELU and then normalised."""
     xp = namespace(net.weights[0])
     x = xp.concatenate(inputs, -1)
@@ -65,7 +66,7 @@ def bounded(mean: jax.Array) -> jax.Array:
     return mean + jax.lax.stop_gradient(mean.clip(-1, 1) - mean)
 
 
-def extraction_loss(worth: jax.Array, mean: jax.Array, action: jax.Array, cloning: AnyArray) -> jax.Array:
+def extraction_loss(worth: jax.Array, mean: jax.Array, action: jax.Array, cloning: Scalar) -> jax.Array:
     """The critic's worth of the actor's action, over its mean size, and a cloning term (DDPG+BC)."""
     outside = surprise(mean, mean.clip(-1, 1))
     gain = worth / jax.lax.stop_gradient(abs(worth).mean() + 1e-6)
@@ -99,7 +100,7 @@ class LoggedBaseline(ABC):
     @abstractmethod
     def loss(self, nets: Networks, targets: Networks, batch: Batch) -> jax.Array: ...
 
-    def mean_action(self, nets: Networks, state: AnyArray, goal: AnyArray) -> AnyArray:
+    def mean_action(self, nets: Networks, state: Observations, goal: Goals) -> Actions:
         return forward(nets["actor"], state, goal)
 
     def goal(self, pose: np.ndarray) -> np.ndarray:
