@@ -7,8 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from subgoal.commands.command import Outcome, RunCommand
-from subgoal.commands.wording import digits_for
-from subgoal.core.plans import Mode
+from subgoal.commands.wording import counted, digits_for
+from subgoal.core.plans import Mode, Plan
+from subgoal.core.text import printable
+from subgoal.core.values import Results
 from subgoal.errors import InputError, RunError
 from subgoal.policy.policy import Policy
 from subgoal.runs.run import Parts, Run
@@ -28,7 +30,7 @@ class PlanRoute(RunCommand):
     start: tuple[float, ...]
     """X Y and any angles in radians; the numbers of a Gymnasium goal, and any context; or a whole observation."""
     goal: tuple[float, ...]
-    """X Y and any angles in radians, or the numbers of a Gymnasium goal."""
+    """X Y and any angles in radians, the numbers of a Gymnasium goal, or a whole observation."""
     planner: Mode = "full"
     """The planner network with search, the network alone, or a straight line."""
 
@@ -39,6 +41,8 @@ class PlanRoute(RunCommand):
         waypoints = [[_shortest(value, digits) for value in waypoint] for waypoint in plan.waypoints]
         cost = plan.cost if math.isfinite(plan.cost) else None
         data = {"status": plan.status, "waypoints": waypoints, "depths": plan.depths.tolist(), "cost": cost}
+        if run.environment.config.things.plan:
+            return _over_things(plan, data | {"moves": list(plan.moves), "obstacle": plan.obstacle})
         if plan.status in ("start_in_wall", "goal_in_wall"):
             end = plan.status.partition("_")[0]
             return Outcome(data, "", InputError(run.environment.why_blocked(end, np.array(getattr(self, end)))))
@@ -54,6 +58,13 @@ class PlanRoute(RunCommand):
         for waypoint, depth in zip(waypoints, plan.depths, strict=True):
             lines.append(" ".join([*(f"{value:8.{decimals}f}" for value in waypoint), f"{depth:8}"]))
         return Outcome(data, "\n".join(lines))
+
+
+def _over_things(plan: Plan, data: Results) -> Outcome:
+    if plan.status != "ok":
+        return Outcome(data, "", RunError(f"no known moves lead to the goal; in the way is {plan.obstacle}"))
+    lines = [f"{number:3}. {printable(move)}" for number, move in enumerate(plan.moves, 1)]
+    return Outcome(data, "\n".join([f"{counted(len(lines), 'move')}, about {plan.cost:.0f} steps", *lines]))
 
 
 def _shortest(value: np.floating, digits: int) -> float:

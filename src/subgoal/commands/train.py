@@ -36,7 +36,14 @@ from subgoal.runs.run import Run
 from subgoal.runs.scoring import final_results
 
 OnMetrics = Callable[[Metrics], bool | None]
-TAKE_NAMES = "goal_columns", "columns.episode", "columns.observation", "columns.action"
+TAKE_NAMES = (
+    "goal_columns",
+    "columns.episode",
+    "columns.observation",
+    "columns.action",
+    "things.columns",
+    "things.robot",
+)
 """The flags that take any number of words."""
 USUAL = (
     *("task", "method", "preset", "steps", "seed", "out", "from_run", "extras", "json", "evaluations", "maze_seed"),
@@ -45,7 +52,16 @@ USUAL = (
     *(f"drive.{name}" for name in ("speed", "turn_rate", "acceleration", "period", "footprint", "laser")),
     *("env_kwargs", "test_env", "test_options", "success_key", "tolerance", "planner.place"),
     *(f"gym.{name}" for name in ("step_limit", "instances", "test_tasks")),
-    *("data", "goal_columns", "columns", "offline.updates", "offline.jumps"),
+    *(
+        "data",
+        "goal_columns",
+        "columns",
+        "offline.updates",
+        "offline.jumps",
+        "things.plan",
+        "things.columns",
+        "things.robot",
+    ),
     *("walker", "agent.width", "agent.learning_rate", "agent.updates_per_step"),
 )
 """What `--help` shows, of the settings that apply."""
@@ -150,7 +166,7 @@ def resumable(run: Path, own: OwnCode) -> Iterator[None]:
 
 def _in_help(config: Config, everything: bool, name: str) -> bool:
     """The flags for logs come with --data, as those of a baseline come with its name."""
-    if among(name, ["offline", "columns"]) and not (config.data or everything):
+    if among(name, ["offline", "columns", "things"]) and not (config.data or everything):
         return False
     return refusal(config, "gym.tolerance" if name == "tolerance" else name) is None and (
         everything or among(name, USUAL)

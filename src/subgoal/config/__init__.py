@@ -10,7 +10,7 @@ import pydantic
 from annotated_types import Interval, Len
 
 from subgoal.config.baselines import Baseline
-from subgoal.config.bounds import Count, JsonObject, Radius, Rate, Resolution, Whole
+from subgoal.config.bounds import Column, Count, JsonObject, Radius, Rate, Resolution, Whole
 from subgoal.config.parts import (
     AgentSettings,
     BottomUpSettings,
@@ -27,6 +27,7 @@ from subgoal.config.parts import (
     OwnPlannerSettings,
     StepCostSettings,
     SubtaskSettings,
+    ThingSettings,
 )
 from subgoal.config.tasks import (
     FIRST_TRAINING_SEED,
@@ -41,7 +42,6 @@ from subgoal.errors import InputError
 
 Preset = Literal["default", "paper", "smoke"]
 Settings = TypeVar("Settings")
-Column = Annotated[Whole | Annotated[str, pydantic.Field(pattern=r"^[^-]")], pydantic.Field(union_mode="left_to_right")]
 OFFLINE_ROUND = 1000
 """Updates in a round of learning from logs."""
 NO_ENVIRONMENT = "logs"
@@ -128,6 +128,7 @@ class Config:
     gym: GymSettings = field(default_factory=GymSettings)
     navigator: NavigatorSettings = field(default_factory=NavigatorSettings)
     offline: OfflineSettings = field(default_factory=OfflineSettings)
+    things: ThingSettings = field(default_factory=ThingSettings)
     subtask: SubtaskSettings = field(default_factory=SubtaskSettings)
     agent: AgentSettings = field(default_factory=AgentSettings)
     cost: Annotated[

@@ -24,3 +24,4 @@ def _json_object(text: str) -> str:
 
 
 JsonObject = Annotated[str, pydantic.AfterValidator(_json_object)]
+Column = Annotated[Whole | Annotated[str, pydantic.Field(pattern=r"^[^-]")], pydantic.Field(union_mode="left_to_right")]

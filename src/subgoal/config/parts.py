@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from annotated_types import Ge, Interval, MaxLen
 
-from subgoal.config.bounds import Count, JsonObject, NotNegative, Positive, Rate, Share, Size, Whole
+from subgoal.config.bounds import Column, Count, JsonObject, NotNegative, Positive, Rate, Share, Size, Whole
 
 
 @dataclass(frozen=True)
@@ -349,6 +349,20 @@ class OfflineSettings:
     """Take a jump in the logs for a portal. Otherwise it may be a reset that was not marked, and no plan uses it."""
     failures: bool = True
     """Take a logged episode that terminates with no sign of success for a failure, and keep away from its end."""
+
+
+@dataclass(frozen=True)
+class ThingSettings:
+    """Planning over the things that logs show the robot moving."""
+
+    plan: bool | None = None
+    """Whether to. By default it does if the logs move things and the goal is about them alone."""
+    columns: tuple[str, ...] | None = None
+    """Each thing's columns, by number or name, with commas between them: 3,4 5,6. By default they are found."""
+    robot: tuple[Column, ...] = ()
+    """Columns that are the robot's own, though they rest as a thing's do."""
+    rule_updates: Annotated[int, Interval(ge=0, le=10**9)] = 3000
+    """Of the network that learns which moves are possible. With 0 it takes all to be."""
 
 
 @dataclass(frozen=True)

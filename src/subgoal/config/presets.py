@@ -39,6 +39,7 @@ PRESETS: dict[str, Changes] = {
         "round_steps": 400,
         "evaluations": 2,
         "offline": {"updates": 200},
+        "things": {"rule_updates": 50},
         "maze": {"train_tasks": 16, "test_tasks": 4},
         "agent": {"width": 32, "batch": 32},
         "cost": {"width": 16, "batch": 32, "updates": 20},

@@ -1,5 +1,6 @@
 """A multilayer perceptron that runs on NumPy and JAX alike, so that a trained policy needs only NumPy."""
 
+from collections.abc import Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,6 +13,11 @@ from .space import namespace
 class MLP(NamedTuple):
     weights: tuple[Matrices, ...]
     biases: tuple[Outputs, ...]
+
+    @classmethod
+    def read(cls, arrays: Mapping[str, np.ndarray], name: str) -> "MLP":
+        """One of two hidden layers, from the arrays that `flatten` gave."""
+        return cls(*(tuple(arrays[f"{name}.{part}.{layer}"] for layer in range(3)) for part in cls._fields))
 
     def __call__(self, x: Features) -> Outputs:
         xp = namespace(self.weights[0])

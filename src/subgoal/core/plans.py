@@ -25,6 +25,10 @@ class Plan:
     """For each waypoint, the layer that added it."""
     cost: float
     """Predicted steps. Infinite where there is no route."""
+    moves: tuple[str, ...] = ()
+    """Over things, what takes each waypoint to the next, in words."""
+    obstacle: str | None = None
+    """Over things, what is in the way if there is no route."""
 
     @property
     def layers(self) -> list[np.ndarray]:

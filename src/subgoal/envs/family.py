@@ -14,6 +14,7 @@ from subgoal.config import Config
 from subgoal.config.changes import Changes
 from subgoal.config.tasks import Disturbances
 from subgoal.core.text import printable
+from subgoal.core.things import Things
 from subgoal.core.values import Results, Tasks
 from subgoal.core.world import Adapter, Simulator, World
 from subgoal.envs.episodes import Episode
@@ -56,6 +57,8 @@ class Records(Protocol):
 
     def logs(self) -> Logs: ...
 
+    def things(self) -> Things: ...
+
     def measures(self, kind: type[Kind]) -> Kind: ...
 
 
@@ -63,6 +66,7 @@ class Stored(NamedTuple):
     map: Map | None = None
     measures: Results | None = None
     logs: Callable[[], Logs] | None = None
+    things: Things | None = None
 
 
 class EvalOptions(NamedTuple):

@@ -160,7 +160,7 @@ def _narrowed(values: np.ndarray, last: np.ndarray) -> np.ndarray:
     return values.astype(np.float32)
 
 
-def goal_numbers(source: Source, columns: Sequence[int | str]) -> tuple[int, ...]:
+def goal_numbers(source: Source, columns: Sequence[int | str], setting: str = "goal_columns") -> tuple[int, ...]:
     """Those of the observation that are named. The name of a column of lists stands for all of its numbers."""
     names = [
         {plain_name(name), plain_name(name).rpartition("[")[0], plain_name(alias)}
@@ -170,13 +170,13 @@ def goal_numbers(source: Source, columns: Sequence[int | str]) -> tuple[int, ...
     for column in columns:
         if isinstance(column, int):
             if column >= len(names):
-                raise InputError(f"goal_columns names number {column}, and the logs' observations have {len(names)}")
+                raise InputError(f"{setting} names number {column}, and the logs' observations have {len(names)}")
             numbers.append(column)
         elif found := [at for at, own in enumerate(names) if plain_name(column) in own]:
             numbers += found
         else:
             known = listed(source.aliases or source.names)
-            raise InputError(f"goal_columns names {column!r}, and the logs' observations are {known}")
+            raise InputError(f"{setting} names {column!r}, and the logs' observations are {known}")
     return tuple(numbers)
 
 

@@ -10,7 +10,7 @@ GRID = 20
 """Cells along each side of the box by which coverage is told."""
 
 
-def survey(source: Source, trust_jumps: bool = False) -> tuple[Results, list[str], list[str]]:
+def survey(source: Source, trust_jumps: bool = False, of_things: bool = False) -> tuple[Results, list[str], list[str]]:
     """Figures, the same in words, and warnings."""
     logs = source.logs
     lengths = np.diff(logs.spans)[:, 0] - 1
@@ -32,6 +32,8 @@ def survey(source: Source, trust_jumps: bool = False) -> tuple[Results, list[str
             f"{source.where(int(logs.failed.argmax()))}. Each is taken for a failure, and plans keep away from where "
             "it ended. If they are no failures, pass --offline.no-failures"
         )
+    if of_things:
+        return facts, lines, warnings
     if not logs.achieved.shape[1]:
         return facts, [*lines, "To see the coverage, name the goal's numbers  (--goal-columns)"], warnings
     facts["coverage"] = share = _coverage(logs)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from subgoal.core.rows import take
 from subgoal.logs.episodes import Logs, some_steps
 from subgoal.logs.motion import fast_of, moves_of
 
@@ -32,6 +33,12 @@ def thinned(logs: Logs, most: int) -> Logs:
     goes_on[steps] = chosen[stretch]
     rows = np.flatnonzero(goes_on | np.roll(goes_on, 1))
     return Logs(*(column[rows] for column in logs._replace(last=~goes_on)))
+
+
+def shortened(logs: Logs, most: int) -> Logs:
+    """The first so many steps."""
+    rows = slice(np.flatnonzero(~logs.last)[most - 1] + 2)
+    return take(logs._replace(last=logs.last | (np.arange(len(logs.last)) == rows.stop - 1)), rows)
 
 
 def _cells(logs: Logs) -> np.ndarray:

@@ -71,7 +71,7 @@ def without_outliers(changes: np.ndarray) -> np.ndarray:
 def _explained(logs: Logs) -> tuple[float, float]:
     """The most that a row's own action adds to the next row's in explaining any number's change; and the reverse."""
     rows = some_steps(logs.last | np.roll(logs.last, -1), ROWS)
-    own, following = np.split(_features(logs.actions[np.append(rows, rows + 1), :MOST_NUMBERS]), 2)
+    own, following = np.split(action_features(logs.actions[np.append(rows, rows + 1), :MOST_NUMBERS]), 2)
     if len(rows) < 50 * own.shape[1]:
         return 0, 0
     seen = logs.observations[:, :MOST_NUMBERS], logs.achieved
@@ -83,7 +83,7 @@ def _explained(logs: Logs) -> tuple[float, float]:
     return gains[0], gains[1]
 
 
-def _features(actions: np.ndarray) -> np.ndarray:
+def action_features(actions: np.ndarray) -> np.ndarray:
     """A discrete action has one for each of its options."""
     if not len(actions) or (actions % 1).any() or np.ptp(actions, axis=0).sum() > 2 * MOST_OPTIONS:
         return actions

@@ -97,15 +97,28 @@ ON_LOGS: Changes = {
         "columns",
         "offline.updates",
         "offline.failures",
+        "things.columns",
+        "things.robot",
         *(f"agent.{name}" for name in (*AS_IN_OGBENCH, "width", "replay")),
     ),
 }
 ALSO_ONLINE: Changes = ON_LOGS | {"uses": (*ON_LOGS["uses"], "agent.updates_per_step")}
 METHODS = {
     "copilot": Entry(
-        "copilot.algorithm:CoPilot",
+        "copilot.algorithm:trainer_for",
         agent={},
-        uses=("agent", "cost", "planner", "curriculum", "from_run", "collision_query", "data", "columns", "offline"),
+        uses=(
+            "agent",
+            "cost",
+            "planner",
+            "curriculum",
+            "from_run",
+            "collision_query",
+            "data",
+            "columns",
+            "offline",
+            "things",
+        ),
         refuses=tuple(
             f"drive.{name}" for name in ("corner_speed", "delay", "footprint", "laser", "field_of_view", "range_noise")
         ),

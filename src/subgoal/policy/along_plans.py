@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 class AlongPlans:
     same_goal = 0.01
+    tries_straight = True
 
     def __init__(self, world: World, settings: SubtaskSettings, planner: Planner, robots: int) -> None:
         self.world = world
@@ -26,6 +27,9 @@ class AlongPlans:
         self.route = Route.empty(robots, world.space.size)
         self.left = np.zeros(robots)
         self._missed: list[list[np.ndarray]] = [[] for _ in range(robots)]
+
+    def distance(self, seen: Observation, active: np.ndarray) -> np.ndarray:
+        return self.world.space.distance(seen.pose, seen.goal)
 
     def set_out(self, robot: int, seen: Observation, misses: int) -> None:
         space, pose, goal = self.world.space, seen.pose[robot], seen.goal[robot]

@@ -32,6 +32,11 @@ class WaypointSource(Protocol):
     """For each robot, the latest estimate of its steps to go. It is infinite where there is no route."""
     same_goal: float
     """The share of the tolerance by which a goal may move, and its route still serve."""
+    tries_straight: bool
+    """Whether a robot with no route may yet get there the straight way."""
+
+    def distance(self, seen: Observation, active: np.ndarray) -> np.ndarray:
+        """From each robot to its goal. It is asked once in every step, before anything else."""
 
     def set_out(self, robot: int, seen: Observation, misses: int) -> None:
         """Finds a route. Unless `misses` is 0, the robot has just run out of time on its last one."""
@@ -58,7 +63,7 @@ class Follower:
     def act(self, seen: Observation, active: np.ndarray) -> np.ndarray:
         """The environment's actions. Unless the settings say to persist, a robot that is not moving gets zero."""
         persist, route = self.settings.persist, self.route
-        distance = self.world.space.distance(seen.pose, seen.goal)
+        distance = self.source.distance(seen, active)
         arrived = distance <= self.world.tolerance
         drifted = (self.status == "arrived") & (distance > DRIFT * self.world.tolerance)
         for robot in np.flatnonzero(self._new_goals(seen, active) | active & drifted).tolist():
@@ -96,7 +101,9 @@ class Follower:
     @property
     def _lost(self) -> np.ndarray:
         """One that persists first tries the straight way."""
-        return np.isinf(self.source.left) & ((self._misses > 0) | (not self.settings.persist))
+        return np.isinf(self.source.left) & (
+            (self._misses > 0) | (not (self.settings.persist and self.source.tries_straight))
+        )
 
     def _new_goals(self, seen: Observation, active: np.ndarray) -> np.ndarray:
         if self._goal.shape != seen.goal.shape:  # at first, or where a pose gives way to a position

@@ -22,6 +22,7 @@ HOLD = 4
 
 class OverPlaces:
     same_goal = 0.5
+    tries_straight = True
 
     def __init__(self, world: World, settings: SubtaskSettings, planner: PlacePlanner, robots: int) -> None:
         self.world = world
@@ -35,6 +36,9 @@ class OverPlaces:
         self._at_turn = np.full(robots, np.inf)  # the cost to go, where it took its waypoint
         self._nearest = np.full(robots, np.inf)  # to its waypoint, so far
         self._idle = np.zeros(robots, int)  # steps since then
+
+    def distance(self, seen: Observation, active: np.ndarray) -> np.ndarray:
+        return self.world.space.distance(seen.pose, seen.goal)
 
     def set_out(self, robot: int, seen: Observation, misses: int) -> None:
         missed = self._journeys[robot].missed + leg_of(*self._leg[robot]) if misses else []

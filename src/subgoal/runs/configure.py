@@ -116,8 +116,10 @@ def _check_data(config: Config, base: Config) -> None:
             raise InputError(f"{config.task if online else config.method} needs --data to learn from")
         if not config.steps:
             raise InputError("steps cannot be 0: there is no --data to learn from")
-        if config.offline != base.offline or config.columns != base.columns:
-            raise InputError("the offline settings, and those of the columns, are for learning from --data")
+        if config.offline != base.offline or config.columns != base.columns or config.things != base.things:
+            raise InputError(
+                "the offline settings, and those of the columns and of things, are for learning from --data"
+            )
     elif config.from_run:
         raise InputError("--from and --data are two ways to start; give only one")
     elif config.baseline is None and (config.planner.kind, config.curriculum.kind) != ("landmarks", "roaming"):

@@ -1,6 +1,7 @@
 """Says why a run fails, and what its places hold."""
 
 from collections import Counter
+from typing import cast
 
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
@@ -10,6 +11,7 @@ from subgoal.envs.episodes import Episode
 from subgoal.planning.places.planner import PlacePlanner
 from subgoal.planning.places.travelled import travelled
 from subgoal.policy.policy import Policy
+from subgoal.policy.rearranging import MovePolicy
 from subgoal.runs.run import Run
 
 POOR = 0.5
@@ -26,6 +28,8 @@ CAUSES = {
     ),
     "planner": "the planner finds no clear route on the map. Train longer, and see that the robot fits through.",
     "agent": "the agent fails short sub-tasks. Train longer, and see that it observes what it needs to steer.",
+    "skill": "the plans' moves fail or take too long. Give more logs, or let it practise with --steps.",
+    "no_moves": "no moves that the logs show lead to the goal. 'subgoal plan' names what is in the way.",
     "failures": "most failed episodes end early, by a contact or by the environment's own end. Train longer.",
     "stops_short": "the robots stop getting nearer to their goals. Train longer, or plan round with --method copilot.",
 }
@@ -49,6 +53,10 @@ def diagnosis(run: Run, policy: Policy, episodes: list[Episode]) -> Results:
 
 
 def _cause(run: Run, policy: Policy, episode: Episode) -> str:
+    if isinstance(policy, MovePolicy):
+        return (
+            "skill" if policy.plan(cast(np.ndarray, episode.observation), episode.goal).status == "ok" else "no_moves"
+        )
     task, senses = policy.task(episode.whole_start, episode.goal)
     plan = policy.plan_within(task, senses)
     late = episode.outcome == "timeout"

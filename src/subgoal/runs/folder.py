@@ -21,6 +21,7 @@ import pydantic
 from subgoal.config import Config, parse, validator
 from subgoal.config.changes import differences, nested, overlaid
 from subgoal.core.files import PARTIAL, replacing, write_atomically
+from subgoal.core.things import Things
 from subgoal.core.trees import Tree
 from subgoal.core.values import Metrics, Results, Spent
 from subgoal.envs.family import Stored
@@ -38,7 +39,7 @@ CHECKPOINT = "checkpoint.safetensors"
 PREVIOUS = "previous.safetensors"
 GROUND = "ground.safetensors"
 FIRST_FILES = (
-    *("versions.json", "warnings.json", "map.safetensors", "logs.safetensors"),
+    *("versions.json", "warnings.json", "map.safetensors", "logs.safetensors", "things.safetensors"),
     *("environment.json", "resolved.json", "config.json"),
 )
 FILES = *FIRST_FILES, CHECKPOINT, PREVIOUS, GROUND, "metrics.csv", "results.json"
@@ -95,12 +96,14 @@ class RunFolder:
             write_atomically(self.path / "versions.json", versions)
             if warnings:
                 write_atomically(self.path / "warnings.json", _json(warnings))
-            if stored.map is not None:
-                with replacing(self.path / "map.safetensors") as draft:
-                    checkpoint.write(draft, map=stored.map)
-            if stored.logs is not None:
-                with replacing(self.path / "logs.safetensors") as draft:
-                    checkpoint.write(draft, logs=stored.logs())
+            for name, tree in {
+                "map": stored.map,
+                "logs": stored.logs and stored.logs(),
+                "things": stored.things,
+            }.items():
+                if tree is not None:
+                    with replacing(self.path / f"{name}.safetensors") as draft:
+                        checkpoint.write(draft, **{name: tree})
             if stored.measures is not None:
                 self.write_measures(stored.measures)
             self.write_config(config, in_force)
@@ -179,6 +182,9 @@ class RunFolder:
 
     def logs(self) -> Logs:
         return whole_logs(checkpoint.read(self.path / "logs.safetensors", "logs", Logs.empty()))
+
+    def things(self) -> Things:
+        return checkpoint.read(self.path / "things.safetensors", "things", Things.empty())
 
     def warnings(self) -> list[str]:
         """What was said of the data or the environment when the run began."""

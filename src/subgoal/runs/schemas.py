@@ -30,7 +30,7 @@ class StoredResults(TypedDict):
 
 
 class Resolved(TypedDict):
-    decided: dict[str, str | bool | int | float | list[int] | None]
+    decided: dict[str, str | bool | int | float | list[int] | list[float] | None]
 
 
 class MeasuresOfFormat1(TypedDict):

@@ -10,6 +10,7 @@ from subgoal.core.trees import Tree
 from subgoal.core.values import Metrics, Results, Spent
 from subgoal.envs.episodes import UNRECORDED, Episode, mean_return, success_rate
 from subgoal.envs.family import EvalOptions, Untestable
+from subgoal.planning.moves.planner import MovePlanner
 from subgoal.planning.places.planner import PlacePlanner
 from subgoal.planning.straight import StraightPlanner
 from subgoal.policy.policy import Policy
@@ -102,7 +103,7 @@ def _tested(run: Run, played: Played, extras: bool) -> Results:
 
 def keep_tree(run: Run, weights: Tree, spent: Spent) -> None:
     """That of a planner network for the example task."""
-    if "policy" not in run.entry.modes:
+    if "policy" not in run.entry.modes or run.environment.config.things.plan:
         return
     environment = run.environment
     network = run.policy("policy", weights)
@@ -121,7 +122,7 @@ def keep_tree(run: Run, weights: Tree, spent: Spent) -> None:
 
 def _query_ms(run: Run, policy: Policy, episodes: list[Episode]) -> float | None:
     """One that searches as it goes is asked outright."""
-    if not policy.query_seconds and not isinstance(policy.planner, StraightPlanner):
+    if not policy.query_seconds and not isinstance(policy.planner, StraightPlanner | MovePlanner):
         policy = run.policy()
         for episode in episodes[:TIMED_QUERIES]:
             policy.plan_within(policy.adapter.task(episode.start, episode.goal))

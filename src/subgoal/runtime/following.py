@@ -2,7 +2,7 @@
 
 from functools import partial
 from importlib import import_module
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,6 @@ from ..core.networks import MLP
 from ..core.plans import Mode
 from ..core.values import Observation
 from ..envs.surroundings import Arrays, Manifest
-from ..errors import InputError
 from ..planning.cost import StepCostWeights
 from ..planning.ground import Ground
 from ..planning.landmarks.planner import LandmarkWeights
@@ -27,8 +26,6 @@ from ..policy.policy import Seen
 
 class Acting:
     def __init__(self, manifest: Manifest, arrays: Arrays, model: Any, planner: Mode) -> None:
-        if planner not in get_args(Mode):
-            raise InputError(f"unknown planner {planner!r}; choose from {', '.join(get_args(Mode))}")
         module, _, name = manifest.surroundings.partition(":")
         world, self._adapter = getattr(import_module(f"..{module}", __package__), name)(manifest, arrays)
         weights = _weights(manifest.config, arrays)
@@ -55,10 +52,7 @@ class Acting:
 
 
 def _weights(config: Manifest, arrays: Arrays) -> Weights:
-    def net(name: str) -> MLP:
-        weights, biases = (tuple(arrays[f"{name}.{part}.{layer}"] for layer in range(3)) for part in MLP._fields)
-        return MLP(weights, biases)
-
+    net = partial(MLP.read, arrays)
     far = net("far") if has_far_head(config) else ()
     if directed(config):
         return Weights(

@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import onnxruntime
@@ -19,7 +19,7 @@ EXPORT_FORMAT = 3
 AGREEMENT = 1e-4
 """How closely actions must match the recorded ones. For one whose range is wider than ±1, as a share of that."""
 PARTS_OF_AN_OBSERVATION = "observation", "achieved_goal", "desired_goal"
-NAVIGATING, FOLLOWING = "navigating", "following"
+NAVIGATING, FOLLOWING, REARRANGING = "navigating", "following", "rearranging"
 """The modules beside this one, of which an export has one."""
 
 
@@ -33,6 +33,8 @@ class Runner:
         self.manifest = manifest = json.loads(text, object_hook=lambda fields: SimpleNamespace(**fields))
         if manifest.format != EXPORT_FORMAT:
             raise InputError(f"{self.folder} is of another version; use the runner.py that came with it")
+        if planner not in get_args(Mode):
+            raise InputError(f"unknown planner {planner!r}; choose from {', '.join(get_args(Mode))}")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         model = onnxruntime.InferenceSession(self.folder / "policy.onnx", options, ["CPUExecutionProvider"])
@@ -49,6 +51,11 @@ class Runner:
     def status(self) -> str:
         """After the latest action: moving, arrived, or why it has stopped."""
         return self._acting.status
+
+    @property
+    def obstacle(self) -> str | None:
+        """Over things, what is in the way while the status is "no_route"."""
+        return getattr(self._acting, "obstacle", None)
 
     def reset(self) -> None:
         """Forgets the plan, and all that a navigator has seen. Call it before each episode."""

@@ -16,7 +16,9 @@ import numpy as np
 from subgoal.commands.export.graph import trace
 from subgoal.commands.export.package import copy_package
 from subgoal.commands.wording import without_values
+from subgoal.config.parts import ThingSettings
 from subgoal.config.tasks import ColumnSettings
+from subgoal.core.networks import MLP
 from subgoal.core.shapes import Actions, Numbers
 from subgoal.core.space import namespace
 from subgoal.core.trees import flatten
@@ -28,8 +30,9 @@ from subgoal.planning.places.placing import SLOTS
 from subgoal.planning.places.planner import PlacePlanner
 from subgoal.policy.parts import Weights
 from subgoal.policy.policy import Policy
+from subgoal.policy.rearranging import ThingWeights
 from subgoal.runs.run import Run
-from subgoal.runtime.runner import AGREEMENT, EXPORT_FORMAT, FOLLOWING, NAVIGATING, PARTS_OF_AN_OBSERVATION
+from subgoal.runtime.runner import AGREEMENT, EXPORT_FORMAT, FOLLOWING, NAVIGATING, PARTS_OF_AN_OBSERVATION, REARRANGING
 
 EPISODES = 4
 LONGEST_EPISODE = 1000
@@ -48,6 +51,11 @@ def write(run: Run, out: Path, with_arguments: bool) -> Results:
         model = trace(weights.agent, {"view": len(weights.net.weights[0])}, "outputs")
         modules = []
         arrays = {"prices": weights.prices}
+    elif isinstance(weights, ThingWeights):
+        manifest["acting"] = REARRANGING
+        model = trace(weights.skill.net, {"view": len(weights.skill.net.weights[0])}, "outputs")
+        modules = []
+        arrays = flatten(things=weights.things, skill=weights.skill._replace(net=MLP((), ())), planner=weights.planner)
     else:
         model = _model(policy, steps, exported.pose_apart)
         modules = [exported.surroundings.__module__]
@@ -125,6 +133,7 @@ def _manifest(environment: Environment, exported: Exported, with_arguments: bool
         from_run=None,
         data=None,
         columns=ColumnSettings(),
+        things=ThingSettings(environment.config.things.plan),
         name=None,
         test_env=None,
         test_options="{}",

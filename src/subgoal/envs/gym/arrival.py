@@ -26,7 +26,7 @@ def fit(inside: Inside, spread: np.ndarray, rng: np.random.Generator) -> Arrival
     radius = np.full(size, np.inf)
     period = np.zeros(size)
     for axis, unit in enumerate(np.eye(size)):
-        up, down = (_edge(inside, 0 * unit, sign * unit, spread[axis]) for sign in (1, -1))
+        up, down = (edge(inside, 0 * unit, sign * unit, spread[axis]) for sign in (1, -1))
         if np.isinf(min(up, down)):
             continue
         if np.isinf(max(up, down)):  # a threshold: anywhere beyond it will do, so aim a little beyond
@@ -41,10 +41,10 @@ def fit(inside: Inside, spread: np.ndarray, rng: np.random.Generator) -> Arrival
         raise InputError("compute_reward ignores each of the goal's numbers; pass --gym.tolerance")
     rays = np.concatenate([rng.choice([-1.0, 1.0], (16, size)), rng.normal(size=(32, size))]) * kept
     rays *= np.where(kept, radius, 0) / np.linalg.norm(rays, axis=1, keepdims=True)
-    return Arrival(centre, radius * min(1, *(_edge(inside, centre, ray, 1) for ray in rays)), period)
+    return Arrival(centre, radius * min(1, *(edge(inside, centre, ray, 1) for ray in rays)), period)
 
 
-def _edge(inside: Inside, origin: np.ndarray, direction: np.ndarray, scale: float) -> float:
+def edge(inside: Inside, origin: np.ndarray, direction: np.ndarray, scale: float) -> float:
     """How far one can go in a direction before first leaving."""
     lengths = np.append(0, scale * np.geomspace(1e-7, 1e3, 60))
     for _ in range(5):
@@ -65,6 +65,6 @@ def _period(inside: Inside, origin: np.ndarray, direction: np.ndarray, radius: f
     if not hits.any():
         return 0
     again = shifts[hits.argmax()]
-    up, down = (_edge(inside, origin + again * direction, sign * direction, radius) for sign in (1, -1))
+    up, down = (edge(inside, origin + again * direction, sign * direction, radius) for sign in (1, -1))
     period = again + (up - down) / 2
     return period if np.isfinite(period) and inside(origin + np.outer([-1, 2, 3], period * direction)).all() else 0

@@ -24,6 +24,8 @@ SEEKING_ENTROPY = 0.1
 FEW_NUMBERS, MOST_CELLS = 3, 4000
 """Robots can visit all of the goals if those have this few numbers, or else fill at most this many cells."""
 WIDE_REPLAY = 500_000
+SKILL = {"agent.width": 256, "agent.batch": 256, "final_rate": 0.02}
+"""The defaults over things."""
 TWINS = {
     "gym.goal_scale": ("gym.tolerance",),
     "gym.instances": ("curriculum.robots", "baseline.robots"),
@@ -41,7 +43,7 @@ Measuring = Callable[[Subject, Config, Report, np.random.Generator], Measures]
 
 
 def by_first_rollouts(subject: Subject, config: Config, report: Report, rng: np.random.Generator) -> Measures:
-    if config.goal_columns and not subject.env.has_wrapper_attr("columns"):
+    if config.goal_columns and not subject.flat:
         raise InputError("goal_columns is for flat observations or logs, and this environment names its own goals")
     steps = int(np.clip(config.steps // 20, 20, TRIAL_STEPS))
     findings = examine(subject, report, steps, subject.step_limit or USUAL_STEP_LIMIT, rng)
@@ -49,12 +51,15 @@ def by_first_rollouts(subject: Subject, config: Config, report: Report, rng: np.
 
 
 def measured(
-    config: Config, source: Source, report: Report, measuring: Measuring = by_first_rollouts
+    config: Config, source: Source, report: Report, measuring: Measuring = by_first_rollouts, flat: Config | None = None
 ) -> tuple[Config, Measures, Subject]:
-    """Returns the settings in force first. Raises InputError if the environment cannot be trained on."""
+    """Returns the settings in force first. Raises InputError if the environment cannot be trained on.
+
+    `flat` has the settings that name the goal of a flat observation, if the config does not.
+    """
     config = _without_twins(config)
     rng = np.random.default_rng([0, MEASURING_STREAM])  # not the run's seed, or two seeds could be two methods
-    subject = Subject(Maker.of(source, config), config.success_key)
+    subject = Subject(Maker.of(source, flat or config), config.success_key)
     try:
         measures = measuring(subject, config, report, rng)
     except (InputError, SimulatorError) as error:
@@ -67,7 +72,7 @@ def measured(
     report.notes += [
         f"So {name} is {value:.3g}  (--{name})" if isinstance(value, float) else f"So {name} is {value}  (--{name})"
         for name, value in follow.items()
-        if value != given[name]
+        if value != given[name] and not measures.of_things
     ]
     return overlaid(in_force(config, measures), nested(_replay(config, measures))), measures, subject
 
@@ -90,6 +95,8 @@ def in_force(config: Config, measures: Measures) -> Config:
 
 def _following(config: Config, measures: Measures) -> Changes:
     """The method's defaults that a measure changes. What the user gave stays."""
+    if measures.of_things:
+        return _over_things(config, measures)
     changes: Changes = {}
     if isinstance(config.planner, LandmarkPlannerSettings):
         if config.planner.directed is None:
@@ -109,6 +116,15 @@ def _following(config: Config, measures: Measures) -> Changes:
     return {name: value for name, value in changes.items() if name not in config.changed}
 
 
+def _over_things(config: Config, measures: Measures) -> Changes:
+    """A baseline is told only which numbers count, and how near is near."""
+    radii = tuple(measures.tolerance * step for step in measures.step)
+    changes: Changes = {"goal_columns": tuple(measures.goal_columns or ()), "gym.goal_scale": radii}
+    if config.baseline is None:
+        changes |= {"things.plan": True, "planner.directed": False} | (SKILL if config.preset == "default" else {})
+    return {name: value for name, value in changes.items() if name not in config.changed or name == "goal_columns"}
+
+
 def _can_be_covered(measures: Measures) -> bool:
     """A cell here is no wider than a goal, since a place that is wider cannot lead a robot all the way there."""
     ranges = np.divide(measures.extent, measures.step) - np.where(measures.wraps, 0, SUBTASK_STEPS)
@@ -124,11 +140,12 @@ def _replay(config: Config, measures: Measures) -> Changes:
 
 
 def _check_places(config: Config, measures: Measures) -> None:
-    if not directed(config):
+    if not directed(config) and not measures.of_things:
         if config.data and config.baseline is None:
             raise InputError("planner.directed cannot be False with --data: plans are over the places in the logs")
         if "planner.place" in config.changed:
             raise InputError("planner.place is for directed plans, and this run's are not")
+    if not directed(config):
         return
     if config.baseline or config.curriculum.kind != "roaming" or measures.context_low:
         raise InputError("planner.directed needs the roaming curriculum, and a task with no context")

@@ -12,6 +12,7 @@ import numpy as np
 
 from subgoal.config import Config
 from subgoal.core.choices import choices_of
+from subgoal.core.things import Things
 from subgoal.core.values import Results, Tasks, Transitions
 from subgoal.core.world import CollisionQuery, NoMap
 from subgoal.envs.episodes import UNRECORDED, Episode, mean_return
@@ -19,12 +20,13 @@ from subgoal.envs.family import EvalOptions, Exported, History, Report, Source, 
 from subgoal.envs.gym.adapter import GymAdapter, gym_surroundings
 from subgoal.envs.gym.contract import examine
 from subgoal.envs.gym.identity import can_be_copied, difference, identity_of
-from subgoal.envs.gym.logged import transitions
+from subgoal.envs.gym.logged import transitions, unit_actions
 from subgoal.envs.gym.maker import Maker
 from subgoal.envs.gym.measures import Measures
 from subgoal.envs.gym.simulator import GymSimulator
 from subgoal.envs.gym.subject import Subject
 from subgoal.envs.gym.testing import play
+from subgoal.envs.gym.things.adapter import ThingAdapter
 from subgoal.envs.gym.video import record
 from subgoal.envs.surroundings import Surroundings
 from subgoal.errors import InputError
@@ -52,11 +54,13 @@ class GymEnvironment:
         source: Source | None,
         walls: KnownWalls | None = None,
         logs: Callable[[], Logs] = Logs.empty,
+        things: Things | None = None,
     ) -> None:
         self.logs = logs
         self.config = config
         self.measures = measures
-        self.adapter = GymAdapter(measures)
+        self.things = things if config.things.plan else None
+        self.adapter = (ThingAdapter if self.things else GymAdapter)(measures)
         self.world = self.adapter.world(walls.query if walls else NoMap())
         self.maze = walls.maze if walls else None
         self.first_steps = measures.env_steps
@@ -129,7 +133,8 @@ class GymEnvironment:
         raw = self.simulator.resets(self._seeds(min(self.config.gym.test_tasks, 16)))
         seen = self.adapter.encode(*raw[:3])
         furthest = self.world.space.distance(seen.pose, seen.goal).argmax()
-        return Tasks(self.adapter.start_of(raw.observation, raw.achieved)[furthest], raw.desired[furthest])
+        starts = raw.observation if self.things else self.adapter.start_of(raw.observation, raw.achieved)
+        return Tasks(starts[furthest], raw.desired[furthest])
 
     def test(self, policy: Policy, test: EvalOptions) -> list[Episode]:
         simulator = self._elsewhere(test.test_env) if test.test_env else self.tester
@@ -151,6 +156,10 @@ class GymEnvironment:
     def logged_steps(self) -> Transitions:
         return transitions(self.logs(), self.adapter, self.config.offline.jumps)
 
+    def unit_actions(self, actions: np.ndarray) -> np.ndarray:
+        given = self.measures
+        return unit_actions(actions, given.action_low, given.action_high, given.choices, given.first_choices)
+
     def training_tasks(self) -> Iterable[int]:
         return self.simulator.met | ({UNRECORDED} if self.config.data else set())
 
@@ -160,7 +169,9 @@ class GymEnvironment:
     def to_store(self) -> Stored:
         """With the tolerance as the success flag has corrected it."""
         measures = self.measures.model_dump() | {"tolerance": self.world.tolerance}
-        return Stored(self.maze.map if self.maze else None, measures, self.logs if self.config.data else None)
+        return Stored(
+            self.maze.map if self.maze else None, measures, self.logs if self.config.data else None, self.things
+        )
 
     def shown_episodes(self, policy: Policy) -> list[Episode]:
         return play(self.simulator, policy, self._seeds(min(self.config.gym.test_tasks, 4)))
@@ -187,7 +198,10 @@ class GymEnvironment:
     def exported(self) -> Exported:
         if self.world.space.context.any():
             raise InputError(f"export does not take tasks that have a context, as {self.config.task} does")
-        manifest = {"measures": self.measures.model_dump(exclude={"identity", "logs", "usual_start"}), "body": "point"}
+        manifest = {
+            "measures": self.measures.model_dump(exclude={"identity", "logs", "usual_start"}) | {"names": []},
+            "body": "point",
+        }
         return Exported(self.subject.env, self._surroundings, manifest, pose_apart=True)
 
     def close(self) -> None:
@@ -227,7 +241,7 @@ class GymEnvironment:
             findings = examine(subject, Report(), 200, limit, np.random.default_rng(0))
             own = {name: getattr(findings, name) for name in ("flagged", "best_reward", "reward_gap")}
             own |= {"step_limit": limit, "success_keys": subject.trusted, "identity": identity_of(subject, 1)}
-        other = GymEnvironment(config, self.measures.model_copy(update=own), source)
+        other = GymEnvironment(config, self.measures.model_copy(update=own), source, things=self.things)
         other.make = make
         self._open.callback(other.close)
         return other.simulator

@@ -49,10 +49,15 @@ def create(config: Config, source: Source, report: Report) -> GymEnvironment:
 
 
 def from_logs(config: Config, source: Source, data: LogSource, report: Report) -> GymEnvironment:
-    logged = Logged(data)
-    config, measures, subject = measured(config, source, report, logged)
+    logged = Logged(data, config)
+    config, measures, subject = measured(config, source, report, logged, logged.naming_goal(config))
     logs = logged.logs
-    return GymEnvironment(config, measures, source, logs=lambda: logs).adopt(subject)
+    return GymEnvironment(config, measures, source, logs=lambda: logs, things=logged.things).adopt(subject)
+
+
+def opened(config: Config, records: Records, source: Source | None) -> GymEnvironment:
+    things = records.things() if config.things.plan else None
+    return GymEnvironment(config, records.measures(Measures), source, logs=records.logs, things=things)
 
 
 def identify(config: Config, records: Records) -> tuple[str, str] | None:
@@ -70,13 +75,22 @@ def identify(config: Config, records: Records) -> tuple[str, str] | None:
 
 GYM = Family(
     create=create,
-    open=lambda config, records, source: GymEnvironment(config, records.measures(Measures), source, logs=records.logs),
+    open=opened,
     from_logs=from_logs,
     presets={"default": [UNMAPPED], "paper": [PAPER_ON_LEGS, PAPER], "smoke": [UNMAPPED, SMALL]},
-    settings=(*OF_THE_TASK, "gym", "data", "columns", "offline", "planner.directed", "planner.place"),
+    settings=(*OF_THE_TASK, "gym", "data", "columns", "offline", "things", "planner.directed", "planner.place"),
     task_settings=(*OF_THE_TASK, "gym.test_tasks", "gym.step_limit"),
     decides=(
-        *("agent.view", "agent.entropy", "agent.replay", "subtask.patience", "subtask.passing"),
+        *(
+            "agent.view",
+            "agent.entropy",
+            "agent.replay",
+            "agent.width",
+            "agent.batch",
+            "final_rate",
+            "subtask.patience",
+            "subtask.passing",
+        ),
         *("planner.reach", "planner.spacing", "curriculum.robots", "curriculum.imitation", "baseline.robots"),
     ),
     tests=("env", "test_env"),

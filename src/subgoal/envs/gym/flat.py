@@ -13,8 +13,9 @@ from subgoal.errors import InputError
 class FlatGoals(GoalWrapper):
     """Where the environment numbers its tasks, seeds take them in turn, so a test has equally many of each."""
 
-    def __init__(self, env: gymnasium.Env, columns: Sequence[int], tolerance: float | None) -> None:
+    def __init__(self, env: gymnasium.Env, columns: Sequence[int], tolerance: Any) -> None:
         self.columns = list(columns)
+        self.given_goal = np.zeros(0)
         if len(shape := env.observation_space.shape or ()) != 1:
             raise InputError(f"goal_columns needs observations that are vectors, and these have shape {shape}")
         if max(columns) >= shape[0]:
@@ -31,13 +32,11 @@ class FlatGoals(GoalWrapper):
     def _goal_in(self, observation: np.ndarray, info: dict[str, Any]) -> np.ndarray:
         if "goal" not in info:
             raise InputError("reset's info has no 'goal'; say where the goal is with subgoal.GoalWrapper")
-        goal = np.asarray(info["goal"])
+        goal = self.given_goal = np.asarray(info["goal"])
         return goal[self.columns] if goal.shape == observation.shape else goal
 
 
-def with_flat_goals(
-    make: Callable[..., Any], columns: Sequence[int], tolerance: float | None, /, **arguments: object
-) -> Any:
+def with_flat_goals(make: Callable[..., Any], columns: Sequence[int], tolerance: Any, /, **arguments: object) -> Any:
     env = make(**arguments)
     flat = isinstance(getattr(env, "observation_space", None), gymnasium.spaces.Box)
     return FlatGoals(env, columns, tolerance) if flat else env

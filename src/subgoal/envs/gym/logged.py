@@ -1,5 +1,6 @@
 """Logs in an environment's terms: checked, measured, and turned into steps."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,12 +17,13 @@ from subgoal.envs.gym.fitting import check_bounds, check_motion, check_spaces, w
 from subgoal.envs.gym.measure import measure, usual_start
 from subgoal.envs.gym.measures import Measures
 from subgoal.envs.gym.subject import USUAL_STEP_LIMIT, Subject
+from subgoal.envs.gym.things import deciding
 from subgoal.envs.gym.trials import Trial
 from subgoal.errors import InputError
 from subgoal.logs.episodes import Logs, Source, with_goal_columns
 from subgoal.logs.motion import jumps, moves_of, periods_of
 from subgoal.logs.survey import survey
-from subgoal.logs.thinning import thinned
+from subgoal.logs.thinning import shortened, thinned
 from subgoal.logs.vetting import vetted
 
 CHECKING_STEPS = 200
@@ -30,6 +32,10 @@ PIECES, PIECE = 300, 100
 """The stretches of the logs that are measured, and their rows."""
 AIM = 8
 """A logged step is taken to have aimed where the robot was this many steps at full speed later."""
+REACH_OF_THINGS = 1.5
+"""As `gym.reach`. Over things it only sets the unit of a pose, so that any move counts as progress."""
+PRACTISING = 2
+"""Copies of an environment of things, which are often large."""
 FURTHEST = 3e5
 """In tolerances, the most that goals may span. Beyond it a 32-bit pose is coarser than a hundredth of one."""
 CHOSEN = 0.7
@@ -39,11 +45,21 @@ CHOSEN = 0.7
 class Logged:
     """Measures an environment by its logs. Afterwards `logs` are those that training uses."""
 
-    def __init__(self, source: Source, alone: bool = False) -> None:
+    def __init__(self, source: Source, config: Config, alone: bool = False) -> None:
         """If `alone`, the environment is a stand-in, and says nothing but its spaces."""
         self.source = source
         self.logs = source.logs
+        self.things = deciding.things_in(source, config)
+        """None unless the goals are about things."""
+        if self.things and config.goal_numbers:
+            self.things = deciding.about(self.things, source, config, config.goal_numbers)
         self._alone = alone
+
+    def naming_goal(self, config: Config) -> Config:
+        """With the goal's columns and how near is near, which over things need not be given."""
+        if self.things is None:
+            return config
+        return deciding.naming_goal(config, self.things, self.source.logs, None)[0]
 
     def __call__(self, subject: Subject, config: Config, report: Report, rng: np.random.Generator) -> Measures:
         if subject.context.low.size:
@@ -53,17 +69,27 @@ class Logged:
         limit = subject.step_limit or USUAL_STEP_LIMIT
         findings = None if self._alone else examine(subject, report, CHECKING_STEPS, limit, rng)
         own = findings.trial if findings else None
+        resets = deciding.resets_of(subject, rng) if self.things and findings else None
+        if self.things:
+            config = self._with_things(subject, findings, resets, config)
         source = with_goals_of(self.source, config, own) if own else with_goal_columns(self.source, config.goal_numbers)
         check_spaces(source, subject)
         source = vetted(source)
-        report.facts, lines, warnings = survey(source, config.offline.jumps)
+        report.facts, lines, warnings = survey(source, config.offline.jumps, of_things=bool(self.things))
         report.notes += lines
         report.warnings += warnings
         self.logs = logs = source.logs
+        names = deciding.names_of(source) if self.things else []
+        if self.things:
+            deciding.describe(self.things, source, names, resets, report)
+        elif not abs(moves_of(logs.achieved, logs.last)).any():
+            raise InputError(f"{deciding.NOTHING_MOVES}, and the goal's numbers never change within an episode")
         if logs.steps > config.agent.replay:
-            self.logs = thinned(logs, config.agent.replay)
+            self.logs = (shortened if self.things else thinned)(logs, config.agent.replay)
             used = f"{self.logs.steps:,} of the {logs.steps:,} steps"
-            report.warnings.append(f"training uses {used}, and drops those most like others  (--agent.replay)")
+            report.warnings.append(
+                f"training uses {used}, and drops {'the last' if self.things else 'those most like others'}  (--agent.replay)"
+            )
         trial = _trial(self.logs, subject)
         if own:
             check_bounds(source, subject, own)
@@ -72,13 +98,34 @@ class Logged:
         if not (findings.sparse or config.gym.tolerance or config.gym.goal_scale):
             raise InputError("the reward is dense and logs hold no flag of success; say what arriving is: --tolerance")
         _check_span(source, config.gym.tolerance)
-        measures = measure(subject, findings, config, rng, trial, periods_of(logs.achieved, logs.last))
+        radii = np.array(config.gym.goal_scale) if self.things else None
+        measures = measure(subject, findings, config, rng, trial, periods_of(logs.achieved, logs.last), radii)
         start = (
             usual_start(own)
             if own
             else np.quantile(logs.observations[logs.spans[:, 0]], 0.5, 0, method="lower").tolist()
         )
-        return measures.model_copy(update={"logs": self.source.logs.mark, "usual_start": start})
+        return measures.model_copy(update={"logs": self.source.logs.mark, "usual_start": start, "names": names})
+
+    def _with_things(self, subject: Subject, findings: Findings | None, resets: Raw | None, config: Config) -> Config:
+        """An environment that names its own goals says which things count, and how near is near."""
+        assert self.things
+        radii, given = None, config
+        if findings and resets and not subject.flat:
+            columns = config.goal_numbers or deciding.columns_holding(resets.observation, resets.achieved)
+            fits = self.logs.observations.shape[1] == resets.observation.shape[1]
+            self.things = deciding.about(self.things, self.source, config, columns) if columns and fits else None
+            if self.things is None:
+                return config
+            given = replace(config, goal_columns=columns)
+            radii = deciding.radii_of(subject, findings, self.logs.observations[:, list(columns or ())])
+        deciding.check_settings(config)
+        config, self.things = deciding.naming_goal(given, self.things, self.logs, radii)
+        return replace(
+            config,
+            gym=replace(config.gym, object_goal=False, reach=REACH_OF_THINGS),
+            curriculum=replace(config.curriculum, robots=PRACTISING),
+        )
 
 
 def _check_span(source: Source, tolerance: float | None) -> None:

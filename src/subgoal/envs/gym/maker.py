@@ -34,7 +34,9 @@ class Maker:
     def of(cls, source: Source, config: Config) -> "Maker":
         function = partial(resolve(source), **json.loads(config.env_kwargs))
         if config.goal_numbers:
-            function = partial(with_flat_goals, function, config.goal_numbers, config.gym.tolerance)
+            function = partial(
+                with_flat_goals, function, config.goal_numbers, config.gym.tolerance or config.gym.goal_scale
+            )
         return cls(function, config.gym.step_limit)
 
     def __call__(self, **kwargs: object) -> gymnasium.Env:

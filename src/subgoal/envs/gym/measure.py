@@ -37,10 +37,11 @@ def measure(
     rng: np.random.Generator,
     logged: Trial | None = None,
     periods: np.ndarray | None = None,
+    radii: np.ndarray | None = None,
 ) -> Measures:
     """With `logged` episodes, the environment says only what its spaces are and what arriving is.
 
-    `periods` are those at which the logs' goals wrap round.
+    `periods` are those at which the logs' goals wrap round. `radii` say what arriving is, for a goal of things.
     """
     settings = config.gym
     limit = subject.step_limit or USUAL_STEP_LIMIT
@@ -52,8 +53,11 @@ def measure(
     steps = trial.steps
     everything = steps if logged else findings.trial.followed_by(trial).steps
     goals = np.concatenate([everything.achieved, everything.desired])
-    shape, guessed = _arrival(subject, findings, settings, goals, rng)
-    if settings.tolerance and not settings.goal_scale:  # the reward function was not asked what wraps
+    if radii is None:
+        shape, guessed = _arrival(subject, findings, settings, goals, rng)
+    else:
+        shape, guessed = arrival.Arrival(0 * radii, radii, 0 * radii), False
+    if settings.tolerance and not settings.goal_scale and radii is None:  # the reward function was not asked what wraps
         rows = join(trial.episodes).achieved
         last = np.isin(np.arange(1, len(rows) + 1), np.cumsum([len(episode.reward) for episode in trial.episodes]))
         shape = shape._replace(period=periods_of(rows, last) if periods is None else periods)
@@ -109,6 +113,8 @@ def measure(
         context_low=subject.context.low.ravel().tolist(),
         context_high=subject.context.high.ravel().tolist(),
     )
+    if radii is not None:
+        return measures.model_copy(update={"of_things": True})
     poses = GymAdapter(measures).encode(*steps[:3]).pose
     most = len(poses) if "planner.spacing" in config.changed or logged else MOST_FIRST_LANDMARKS
     return _spaced(measures, rng.permutation(poses), settings.landmarks, most)
@@ -136,6 +142,8 @@ def describe(measures: Measures) -> list[str]:
         f"Episodes: up to {measures.step_limit:,} steps  (--gym.step-limit)",
         f"Copies that train at once: {measures.instances}  (--gym.instances)",
     ]
+    if measures.of_things:
+        return lines[-2:]
     if measures.object_goal:
         lines.append("The goal is an object that the robot must move  (--gym.object-goal)")
     if size:

@@ -50,6 +50,8 @@ class Measures(pydantic.BaseModel, frozen=True, extra="forbid", allow_inf_nan=Fa
     usual_start: Numbers | None = None  # each number of the observation, as most episodes begin
     goal_columns: list[int] | None = None  # where the observation holds the achieved goal, if it does
 
+    of_things: bool = False  # the goal is an arrangement of things that were found in the logs
+    names: list[str] = []  # of the observation's numbers, where such logs have names of their own
     object_goal: bool = False  # the achieved goal is not the robot's own, and lies still until it is touched
     goal_size: Size
     kept: Annotated[list[int], MinLen(1)]  # the goal's numbers that count. The next are for these, in its own units

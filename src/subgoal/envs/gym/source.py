@@ -23,7 +23,10 @@ MakeFunction = Callable[..., gymnasium.Env]
 KNOWN_REGISTRIES = "gymnasium_robotics", "highway_env", "ogbench"
 """Imported, if installed, for an id that is not registered. The list is fixed, so a run cannot choose an import."""
 OGBENCH_MAZES = "pointmaze-", "antmaze-", "humanoidmaze-"
-IDS_OF_EXTRAS = {"gymnasium_robotics": ("PointMaze", "AntMaze", "Fetch", "Hand"), "ogbench": OGBENCH_MAZES}
+IDS_OF_EXTRAS = {
+    "gymnasium_robotics": ("PointMaze", "AntMaze", "Fetch", "Hand"),
+    "ogbench": (*OGBENCH_MAZES, "cube-", "scene-", "puzzle-"),
+}
 
 
 def imported(module: str) -> Any:

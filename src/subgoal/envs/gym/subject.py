@@ -36,6 +36,8 @@ class Subject:
         self.context = self.env.observation_space.get(CONTEXT, spaces.Box(0, 1, (0,)))
         limited = self.env.has_wrapper_attr("_max_episode_steps")
         self.step_limit: int | None = self.env.get_wrapper_attr("_max_episode_steps") if limited else None
+        self.flat = self.env.has_wrapper_attr("given_goal")
+        """Whether its own observations are flat, and we have named their goal."""
         self.steps_taken = 0
         self._shape = self.env.observation_space["desired_goal"].shape
         self._info = self._reference_info()

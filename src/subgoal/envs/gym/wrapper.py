@@ -41,7 +41,7 @@ class GoalWrapper(gymnasium.Wrapper):
         return seen, float(self.compute_reward(seen["achieved_goal"], self._goal, info)), terminated, truncated, info
 
     def compute_reward(self, achieved_goal: np.ndarray, desired_goal: np.ndarray, info: Any) -> np.ndarray:
-        return (np.linalg.norm(achieved_goal - desired_goal, axis=-1) <= self.tolerance) - 1.0
+        return (np.linalg.norm((achieved_goal - desired_goal) / self.tolerance, axis=-1) <= 1) - 1.0
 
     def _with_goals(self, observation: Any) -> dict[str, Any]:
         achieved = np.array(self._achieved(observation), float)

@@ -8,15 +8,17 @@ import numpy as np
 
 from subgoal.config import Config
 from subgoal.core.rows import take
+from subgoal.core.things import Things
 from subgoal.core.values import Observation, Results, Tasks, Transitions
 from subgoal.envs.episodes import Episode
-from subgoal.envs.family import EvalOptions, Report, Source
+from subgoal.envs.family import EvalOptions, Records, Report, Source
 from subgoal.envs.gym.deciding import measured
 from subgoal.envs.gym.environment import GymEnvironment
 from subgoal.envs.gym.family import GYM
 from subgoal.envs.gym.logged import Logged, transitions
 from subgoal.envs.gym.maker import Maker
 from subgoal.envs.gym.measures import Measures
+from subgoal.envs.gym.things.deciding import NOTHING_MOVES
 from subgoal.envs.logs_alone.stand_in import StandIn, action_space_of
 from subgoal.errors import InputError, SimulatorError
 from subgoal.experience.ground import ground_of
@@ -32,14 +34,14 @@ EVERY = 20
 
 
 class LogsAlone(GymEnvironment):
-    def __init__(self, config: Config, measures: Measures, logs: Callable[[], Logs]) -> None:
-        super().__init__(config, measures.model_copy(update={"identity": None}), None, logs=cache(logs))
+    def __init__(self, config: Config, measures: Measures, logs: Callable[[], Logs], things: Things | None) -> None:
+        super().__init__(config, measures.model_copy(update={"identity": None}), None, logs=cache(logs), things=things)
         sides = np.array([[-1], [1]])
         seen = measures.sense_centre + sides * measures.sense_scale
         goals = measures.origin + sides * measures.extent / 4
         bounds = measures.action_low, measures.action_high, measures.action_type
         actions = action_space_of(*bounds, measures.choices, measures.first_choices)
-        self.make = Maker(partial(StandIn, seen, goals, actions, config.gym.tolerance or 0))
+        self.make = Maker(partial(StandIn, seen, goals, actions, config.gym.tolerance or config.gym.goal_scale))
 
     @cached_property
     def example(self) -> Tasks:
@@ -47,7 +49,8 @@ class LogsAlone(GymEnvironment):
         logs = self.logs()
         starts, goals = logs.achieved[logs.spans[:, 0]].astype(float), logs.achieved[logs.last].astype(float)
         furthest = self.world.space.distance(self.adapter.pose(starts), self.adapter.pose(goals)).argmax()
-        return Tasks(starts[furthest], goals[furthest])
+        start = logs.observations[logs.spans[furthest, 0]].astype(float) if self.things else starts[furthest]
+        return Tasks(start, goals[furthest])
 
     def held_out(self, policy: Policy) -> Results:
         """For some episodes: whether the others alone join their ends, and how near the agent's actions are."""
@@ -55,7 +58,7 @@ class LogsAlone(GymEnvironment):
         held = np.arange(logs.episodes) % EVERY == EVERY - 1
         held[-1] |= 1 < logs.episodes < EVERY
         own = logs.only(held)
-        if not own.steps or own.steps == logs.steps:
+        if not own.steps or own.steps == logs.steps or self.things:
             return {"episodes": 0, "routes_found": None, "action_error": None}
         others, steps = (transitions(each, self.adapter, self.config.offline.jumps) for each in (logs.only(~held), own))
         ground = ground_of(self.world, others, policy.placing)
@@ -92,24 +95,29 @@ class LogsAlone(GymEnvironment):
 
 
 def _from_logs(config: Config, source: Source, data: LogSource, report: Report) -> LogsAlone:
-    logs = with_goal_columns(data, config.goal_columns).logs
+    logged = Logged(data, config, alone=True)
+    named = logged.naming_goal(config)
+    logs = with_goal_columns(data, named.goal_columns).logs
     if not logs.achieved.shape[1]:
-        raise InputError("with no environment, say which numbers of an observation are the goal: --goal-columns")
-    if config.gym.tolerance is None:
+        raise InputError(f"{NOTHING_MOVES}. If the goal is a place, say which numbers hold it: --goal-columns")
+    if not (tolerance := config.gym.tolerance or (logged.things and named.gym.goal_scale)):
         raise InputError("with no environment, say from what distance a goal is reached: --tolerance")
-    logged = Logged(data, alone=True)
     taken = logs.actions[~logs.last]
     actions = action_space_of(taken.min(0), taken.max(0), taken.dtype, *options_in(data))
     seen, goals = (np.zeros((2, part.shape[1])) for part in logs[:2])
-    config, measures, _ = measured(config, partial(StandIn, seen, goals, actions, config.gym.tolerance), report, logged)
+    config, measures, _ = measured(config, partial(StandIn, seen, goals, actions, tolerance), report, logged)
     used = logged.logs
-    return LogsAlone(config, measures, lambda: used)
+    return LogsAlone(config, measures, lambda: used, logged.things)
+
+
+def _opened(config: Config, records: Records, source: Source | None) -> LogsAlone:
+    return LogsAlone(config, records.measures(Measures), records.logs, records.things() if config.things.plan else None)
 
 
 LOGS_ALONE = GYM._replace(
     from_logs=_from_logs,
-    open=lambda config, records, source: LogsAlone(config, records.measures(Measures), records.logs),
-    settings=("gym", "data", "columns", "offline", "goal_columns", "planner.directed", "planner.place"),
+    open=_opened,
+    settings=("gym", "data", "columns", "offline", "things", "goal_columns", "planner.directed", "planner.place"),
     tests=(),
     inherit=None,
 )

@@ -26,7 +26,7 @@ class StandIn(gymnasium.Env):
     `observations` and `goals` each have two rows: the least and the greatest that it shows.
     """
 
-    def __init__(self, observations: np.ndarray, goals: np.ndarray, action_space: Any, tolerance: float) -> None:
+    def __init__(self, observations: np.ndarray, goals: np.ndarray, action_space: Any, tolerance: Any) -> None:
         self.action_space = action_space
         seen, goal = (Box(-np.inf, np.inf, box.shape[1:], np.float64) for box in (observations, goals))
         self.observation_space = Dict(observation=seen, achieved_goal=goal, desired_goal=goal)
@@ -46,7 +46,7 @@ class StandIn(gymnasium.Env):
         return seen, reward, False, self._age >= STEPS, {}
 
     def compute_reward(self, achieved_goal: np.ndarray, desired_goal: np.ndarray, info: Any) -> np.ndarray:
-        return (np.linalg.norm(achieved_goal - desired_goal, axis=-1) <= self._tolerance) - 1.0
+        return (np.linalg.norm((achieved_goal - desired_goal) / self._tolerance, axis=-1) <= 1) - 1.0
 
     def _observation(self) -> dict[str, np.ndarray]:
         observation, achieved = (start + (end - start) * self._age / STEPS for start, end in self._ends)

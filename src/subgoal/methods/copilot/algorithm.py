@@ -28,7 +28,8 @@ from subgoal.methods.copilot.difficulty import Difficulty
 from subgoal.methods.copilot.frontier import Frontier
 from subgoal.methods.copilot.journeys import Journeys
 from subgoal.methods.copilot.mastery import Mastery
-from subgoal.methods.method import TrainingEnvironment, logged_steps, updates_on_logs
+from subgoal.methods.copilot.rearranging import Rearranging
+from subgoal.methods.method import Trainer, TrainingEnvironment, logged_steps, updates_on_logs
 from subgoal.policy import parts
 
 COST_LEARNERS: dict[str, Any] = {"outcome": OutcomeCostLearner, "steps": StepCostLearner, "distance": Recorder}
@@ -43,6 +44,10 @@ class CoPilotState(eqx.Module):
     curriculum: Tree
     robots: Robots
     far: Tree  # the agent's second head, if it has one
+
+
+def trainer_for(environment: TrainingEnvironment) -> Trainer:
+    return Rearranging(environment) if environment.config.things.plan else CoPilot(environment)
 
 
 class CoPilot:

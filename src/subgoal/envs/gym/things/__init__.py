@@ -1,0 +1,1 @@
+"""A Gymnasium environment, or logs, whose goals are arrangements of things."""

@@ -1,0 +1,176 @@
+"""Decides whether a run's goals are about things, and which of their numbers count."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from subgoal.config import Config
+from subgoal.config.changes import among
+from subgoal.core.things import ABSENT, Things, named
+from subgoal.envs.family import Report
+from subgoal.envs.gym import arrival
+from subgoal.envs.gym.contract import Findings
+from subgoal.envs.gym.copies import Raw, stack
+from subgoal.envs.gym.subject import Subject
+from subgoal.envs.gym.trials import training_seeds
+from subgoal.errors import InputError
+from subgoal.logs.episodes import Logs, Source, goal_numbers
+from subgoal.logs.things.cutting import moves_in
+from subgoal.logs.things.finding import find_things
+
+RESETS = 20
+SURELY = 0.9
+"""A thing is near within this share of what the environment accepts."""
+NOTHING_MOVES = "no thing ever moves in the logs: none of their numbers rests until the robot shifts it"
+ONLY_FOR_PLACES = "cost", "planner", "curriculum", "subtask", "agent", "offline", "gym"
+ALSO_FOR_THINGS = (
+    *("agent.width", "agent.batch", "agent.learning_rate", "agent.updates_per_step", "agent.replay"),
+    *("offline.updates", "offline.failures", "gym.tolerance", "gym.goal_scale", "gym.step_limit", "gym.instances"),
+    *("gym.workers", "gym.test_tasks"),
+)
+
+
+def things_in(source: Source, config: Config, wanted: tuple[int, ...] = ()) -> Things | None:
+    """None unless a thing is moved, or a flag pressed, more than once. `wanted` are columns that must count."""
+    settings = config.things
+    if settings.plan is False:
+        return None
+    groups = settings.columns and [
+        goal_numbers(source, _columns(group), "things.columns") for group in settings.columns
+    ]
+    things = find_things(source.logs, groups, goal_numbers(source, settings.robot, "things.robot"), wanted)
+    if things and len(moves_in(things, source.logs.observations, source.logs.last).move) > 1:
+        return things
+    if any(among(name, ["things"]) for name in config.changed):
+        raise InputError(f"{NOTHING_MOVES}, so the things settings do not apply")
+    return None
+
+
+def _columns(group: str) -> list[int | str]:
+    return [int(word) if word.isdecimal() else word for word in map(str.strip, group.split(","))]
+
+
+def about(things: Things, source: Source, config: Config, columns: tuple[int, ...]) -> Things | None:
+    """With only these columns counting. None if one of them is the robot's, so that the goal is a place to go to."""
+    if np.isin(columns, things.posture_columns).any():
+        things = things_in(source, config, columns) or things
+    some = source.logs.observations[:: len(source.logs.last) // 5000 + 1]
+    counted = list(columns)
+    for flag in things.flag_columns:  # a goal may hold a flag's twin in its place
+        for at, column in enumerate(columns):
+            if (
+                len(np.unique(some[:, [flag, column]], axis=0))
+                == len(np.unique(some[:, column]))
+                == 2
+                > things.near[column] + 1
+            ):
+                counted[at] = flag
+    if things.near[counted].all() and not np.isin(counted, things.fixed).all():
+        return things._replace(near=things.near * np.isin(np.arange(len(things.near)), counted))
+    if config.things.plan:
+        stray = [column for column in counted if not things.near[column]] or counted
+        raise InputError(f"things.plan needs a goal of things that the logs move, and {named(stray)} is none of them")
+    return None
+
+
+def naming_goal(config: Config, things: Things, logs: Logs, radii: np.ndarray | None) -> tuple[Config, Things]:
+    """With the user's tolerance, or else the `radii` that the environment accepts. A flag must be just right."""
+    columns = list(config.goal_numbers or things.goal_columns.tolist())
+    given = config.gym.goal_scale or config.gym.tolerance
+    if config.gym.goal_scale and len(config.gym.goal_scale) != len(columns):
+        raise InputError(f"gym.goal_scale needs {len(columns)} numbers, one for each of the goal's")
+    near = things.near.copy()
+    if given:
+        near[columns] = given * np.sign(near[columns])
+    elif radii is not None:
+        near[columns] = np.where(np.isfinite(radii), SURELY * radii, 0) * np.sign(near[columns])
+    near[things.flag_columns] = things.near[things.flag_columns]
+    scales = np.where(near[columns] > 0, near[columns], np.ptp(logs.observations[:, columns], axis=0) / 2 + 1e-6)
+    gym = replace(config.gym, goal_scale=tuple(scales.tolist()))
+    return replace(config, goal_columns=tuple(columns), gym=gym), things._replace(near=near)
+
+
+def radii_of(subject: Subject, findings: Findings, goals: np.ndarray) -> np.ndarray | None:
+    """How far each of the goal's numbers may be off by itself, if the reward says so. Infinite if it is ignored."""
+    if not findings.sparse:
+        return None
+    goal, spread = findings.trial.steps.desired[0], np.ptp(goals, axis=0)
+
+    def inside(offsets: np.ndarray) -> np.ndarray:
+        return subject.reward(goal + offsets, goal) >= findings.threshold
+
+    units = zip(np.eye(len(goal)), np.where(spread > 0, spread, 1), strict=True)
+    return np.array(
+        [
+            max(min(arrival.edge(inside, 0 * unit, sign * unit, scale) for sign in (1, -1)), 1e-6 * scale)
+            for unit, scale in units
+        ]
+    )
+
+
+def resets_of(subject: Subject, rng: np.random.Generator) -> Raw:
+    """The beginnings of some tasks. The desired goal is a whole observation if it came as one."""
+    rows = []
+    for seed in training_seeds(RESETS, rng):
+        (row,) = subject.copies.run([(0, seed)])
+        rows.append(row._replace(desired=subject.env.get_wrapper_attr("given_goal")) if subject.flat else row)
+    return stack(rows)
+
+
+def names_of(source: Source) -> list[str]:
+    """None if the logs only number their columns."""
+    names = list(source.aliases or source.names)
+    return [] if len({name.rstrip("0123456789]") for name in names}) == 1 else names
+
+
+def columns_holding(observations: np.ndarray, achieved: np.ndarray) -> tuple[int, ...] | None:
+    """Where the observation holds the achieved goal, if it does. Of columns that are the same, the first is taken."""
+    columns: list[int] = []
+    for values in achieved.T:
+        same = (abs(observations - values[:, None]) <= 1e-3 * np.ptp(values) + 1e-6 * abs(values).max()).all(0)
+        columns += [column for column in np.flatnonzero(same).tolist() if column not in columns][:1]
+    return tuple(columns) if len(columns) == achieved.shape[1] else None
+
+
+def check_settings(config: Config) -> None:
+    for name in config.changed:
+        if among(name, ONLY_FOR_PLACES) and name not in ALSO_FOR_THINGS and config.baseline is None:
+            raise InputError(f"the {name} setting does not apply to things; to use it, pass --things.plan False")
+
+
+def describe(things: Things, source: Source, names: list[str], resets: Raw | None, report: Report) -> None:
+    """Says what was found. It refuses tasks that all need something that the logs never moved."""
+    counts = np.bincount(moves_in(things, source.logs.observations, source.logs.last).move, minlength=things.moves)
+    lines = [f"The robot: {named(things.robot, names)}  (--things.robot)"]
+    facts = []
+    for thing in range(things.count):
+        columns, posture = np.sort(things.columns_of(thing)), things.posture_columns[thing]
+        posture = np.sort(posture[posture != ABSENT])
+        near = ", ".join(f"±{radius:.2g}" if radius else "any" for radius in things.near[columns])
+        alike = f"; like thing {things.shapes[thing] + 1}" if things.shapes[thing] != thing else ""
+        rest = f"; not counting {named(posture, names)}" if len(posture) else ""
+        lines.append(
+            f"{things.title(columns, names).replace('t', 'T', 1)}: {counts[thing]:,} moves; near is {near}{alike}{rest}"
+        )
+        facts.append({"place": columns.tolist(), "posture": posture.tolist(), "moves": int(counts[thing])})
+    if len(things.presses):
+        presses = f"{len(things.presses)} kinds of press, made {counts[things.count :].sum():,} times"
+        lines.append(f"Flags: {named(things.flag_columns, names)}; {presses}")
+    report.notes += [
+        *lines,
+        "Goals are arrangements of these  (--things.columns, --goal-columns, --tolerance, --things.plan)",
+    ]
+    report.facts |= {"robot": things.robot.tolist(), "things": facts, "flags": things.flag_columns.tolist()}
+    if resets is None:
+        return
+    goals = resets.desired
+    if goals.shape != resets.observation.shape:
+        goals = resets.observation.copy()
+        goals[:, columns_holding(resets.observation, resets.achieved)] = resets.desired
+    unmoved = np.concatenate([things.fixed, *map(things.columns_of, np.flatnonzero(counts == 0))])
+    needed = (abs(goals - resets.observation) > things.near)[:, unmoved] & (things.near[unmoved] > 0)
+    if needed.any():
+        fault = f"{named(unmoved[needed.any(0)], names)} changed, which the logs never move; log some moves of it"
+        if needed.any(1).all():
+            raise InputError(f"the environment's goals need {fault}")
+        report.warnings.append(f"{needed.any(1).mean():.0%} of the environment's goals need {fault}")

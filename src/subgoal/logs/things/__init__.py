@@ -1,0 +1,1 @@
+"""Finds in logs what the robot can move, and its moves."""

@@ -1,0 +1,1 @@
+"""Plans whose sub-goals are arrangements of things, one move apart."""

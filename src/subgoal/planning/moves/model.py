@@ -1,0 +1,103 @@
+"""What the planner has learned of moves: which there are from an arrangement, where they lead and what they cost."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.rows import take
+from ...core.things import Arrangement, Things
+from .rules import Rules, relations, shifts_by, ways
+
+UNLIKELY = -3.5
+"""The log-odds under which a move is taken to be impossible."""
+DOUBT = 3.0
+"""What a move costs more for each unit by which its log-odds fall short, in units of its time."""
+LEAST_SHIFT = 1.0
+"""In steps of the hand. A smaller shift of another thing is the network's error."""
+
+
+class MoveWeights(NamedTuple):
+    rules: Rules
+    spots: np.ndarray  # thing, spot, axis: where the logs most often left it; NaN fills the rows
+    steps: np.ndarray  # move: how long it takes
+    odds: np.ndarray  # move: how often it succeeds
+
+
+class Step(NamedTuple):
+    """One move of a plan."""
+
+    move: int
+    target: np.ndarray
+
+
+class Options(NamedTuple):
+    """A batch of moves, each from an arrangement of its own."""
+
+    moves: np.ndarray
+    targets: np.ndarray
+    log_odds: np.ndarray
+    costs: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class MoveModel:
+    things: Things
+    weights: MoveWeights
+
+    @property
+    def known(self) -> np.ndarray:
+        """Marks the moves that the logs show."""
+        return np.isfinite(self.weights.steps)
+
+    @property
+    def prices(self) -> np.ndarray:
+        """The steps that each move takes, with its failed tries."""
+        return self.weights.steps / self.weights.odds
+
+    def candidates(self, before: Arrangement, goal: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each press, and each thing to its goal and its spots. Returns which of `before`, the move and the target."""
+        things = self.things
+        places = np.concatenate([goal[:, None], self.weights.spots], 1)
+        useful = np.linalg.norm(places - before.places[:, :, None], axis=-1) > 2 * LEAST_SHIFT
+        useful[..., 0] = things.remoteness(goal - before.places) > 1
+        which, thing, spot = np.nonzero(useful & self.known[: things.count, None])
+        each, press = np.nonzero(np.tile(self.known[things.count :], (len(before.flags), 1)))
+        targets = np.concatenate([places[thing, spot], np.zeros((len(press), goal.shape[1]), np.float32)])
+        return np.append(which, each), np.append(thing, things.count + press), targets
+
+    def outcomes(
+        self, before: Arrangement, moves: np.ndarray, targets: np.ndarray, missed: Sequence[Step] = ()
+    ) -> tuple[Options, Arrangement]:
+        """A move that has been `missed` costs more, and ever more so, until another way is cheaper."""
+        things = self.things
+        log_odds, matrices = self.weights.rules(relations(things, before, moves, targets))
+        way = ways(things, before, moves, targets)[1]
+        shifts = shifts_by(matrices[:, :-1], way) * things.axes
+        shifts *= np.linalg.norm(shifts, axis=-1, keepdims=True) > LEAST_SHIFT
+        moved = (moves[:, None] == np.arange(things.count))[..., None]
+        flags = before.flags.copy()
+        pressed = np.flatnonzero(moves >= things.count)
+        flags[pressed] = things.presses[moves[pressed, None] - things.count, np.arange(flags.shape[1]), flags[pressed]]
+        after = before._replace(places=before.places + np.where(moved, way[:, None], shifts), flags=flags)
+        misses = sum(
+            (moves == move) & (np.linalg.norm(targets - aim, axis=1) < 2 * LEAST_SHIFT) for move, aim in missed
+        )
+        doubt = DOUBT * np.logaddexp(0, -2 * (log_odds - UNLIKELY - 1.5)) / 2
+        costs = self.prices[moves] * (1 + np.where(doubt > 0.1, doubt, 0) + np.square(misses) / 2)
+        return Options(moves, targets, log_odds, costs), after
+
+    def obstacle(self, before: Arrangement, step: Step) -> np.ndarray:
+        """The columns of the thing or flag that does most to rule a move out; the move's own if none does."""
+        things = self.things
+        count, flags = things.count, len(before.flags)
+        batch = take(Arrangement(*(part[None] for part in before)), np.zeros(count + flags, int))
+        other = count + np.arange(flags), np.arange(flags)
+        batch.flags[other] = (batch.flags[other] + 1) % things.levels.shape[1]
+        rows = relations(things, batch, np.full(count + flags, step.move), np.tile(step.target, (count + flags, 1)))
+        rows[np.arange(count), np.arange(count)] = rows[:count, -1]
+        log_odds = self.weights.rules(rows)[0]
+        if (best := int(log_odds.argmax())) == step.move < count or log_odds[best] < UNLIKELY:
+            return things.columns_of(step.move)
+        return things.columns_of(best) if best < count else things.flag_columns[[best - count]]

@@ -1,0 +1,122 @@
+"""Waypoints from a planner over things. A waypoint is a move and its target, and each move ends in a new plan."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ..core.things import LETTING_GO
+from ..core.values import Observation
+from ..core.world import World
+from ..planning.moves.model import LEAST_SHIFT, Step
+from ..planning.moves.planner import MovePlanner, Rearrangement
+from .route import Route
+from .skill import NO_MOVE
+
+if TYPE_CHECKING:
+    from subgoal.config.parts import SubtaskSettings
+
+PATIENCE = 2.0
+"""A move has failed once it has taken this many times as long as it usually does."""
+SETTLING, SETTLED = 2, 10
+"""Things have settled once they have rested for the first many steps and been let go, or for the second in any case."""
+
+
+class Attempt(NamedTuple):
+    move: int
+    steps: int
+    won: bool
+
+
+@dataclass(eq=False)
+class Job:
+    """What one robot is doing."""
+
+    began: np.ndarray  # the observation from which it set out on its move
+    plan: Rearrangement
+    missed: list[Step] = field(default_factory=list)
+
+
+def halves(seen: Observation) -> list[np.ndarray]:
+    """Over things the senses are the observation as it came, and then the goal as a whole observation."""
+    return np.split(seen.senses, 2, -1)
+
+
+class OverMoves:
+    same_goal = 0.1
+    tries_straight = False
+
+    def __init__(self, world: World, settings: SubtaskSettings, planner: MovePlanner, robots: int) -> None:
+        self.world, self.settings, self.planner, self.things = world, settings, planner, planner.things
+        self.route = Route.empty(robots, 1 + self.things.hand.shape[1])
+        self.left = np.zeros(robots)
+        self.jobs: dict[int, Job] = {}
+        self.attempts: list[Attempt] | None = None
+        """If it is a list, each move that ends is added to it."""
+        self._before = np.zeros((robots, len(self.things.centre)))
+        self._on_resting = np.zeros((robots, len(self.things.robot)))  # the robot's numbers
+        self._rested = np.zeros(robots, int)  # steps
+        self._settled = np.ones(robots, bool)
+        self._arrived = np.zeros(robots, bool)
+
+    def distance(self, seen: Observation, active: np.ndarray) -> np.ndarray:
+        """0 once everything is near its goal and has been let go, and infinite until then."""
+        things, (now, goal) = self.things, halves(seen)
+        robot = things.scaled(now, things.robot)
+        astir = things.astir(now - self._before).any(1) & active
+        self._before[active] = now[active]
+        self._on_resting[astir] = robot[astir]
+        self._rested = (self._rested + active) * ~astir
+        let_go = abs(robot - self._on_resting).max(1, initial=0) > LETTING_GO
+        self._settled = (self._rested >= np.where(let_go, SETTLING, SETTLED)) | (self._settled & ~astir)
+        idle = self.route.waypoint[:, 0] == NO_MOVE
+        self._arrived = self.planner.done(now, goal) & (self._settled | idle)
+        return np.where(self._arrived, 0, np.inf)
+
+    def set_out(self, robot: int, seen: Observation, misses: int) -> None:
+        job = self.jobs.get(robot) if misses else None
+        if job and job.plan.steps:
+            self._note(robot, won=False)
+            job.missed.append(job.plan.steps[0])
+        self._plan(robot, seen, job.missed if job else [], job.plan.steps if job else [])
+
+    def advance(self, robots: np.ndarray, seen: Observation) -> None:
+        """A move that ended elsewhere than it should has run out of time, so the follower counts it as a miss."""
+        things, now = self.things, halves(seen)[0]
+        for robot in robots.tolist():
+            job = self.jobs[robot]
+            if not job.plan.steps:
+                continue
+            (move, target), both = job.plan.steps[0], things.arrangement(np.stack([job.began, now[robot]]))
+            if move < things.count:
+                way = np.linalg.norm(np.diff(both.places[:, move], axis=0))
+                ended = self._settled[robot] and way > min(
+                    LEAST_SHIFT, np.linalg.norm(target - both.places[0, move]) / 2
+                )
+                won = (
+                    things.remoteness(target - both.places[1])[move] <= 1
+                    or np.linalg.norm(target - both.places[1, move]) < LEAST_SHIFT
+                )
+            else:
+                ended = (both.flags[0] != both.flags[1]).any()
+                won = (both.flags[1] == job.plan.arrangements.flags[1]).all()
+            if self._arrived[robot] or (ended and won):
+                self._note(robot, won=True)
+                self._plan(robot, seen, job.missed, job.plan.steps[1:])
+            elif ended:
+                self.route.patience[robot] = self.route.clock[robot]
+
+    def _plan(self, robot: int, seen: Observation, missed: list[Step], earlier: list[Step]) -> None:
+        now, goal = (half[robot].copy() for half in halves(seen))
+        plan = self.planner(now, goal, missed, earlier)
+        self.jobs[robot] = Job(now, plan, missed)
+        self.left[robot] = plan.cost
+        move, target = plan.steps[0] if plan.steps else (NO_MOVE, np.zeros(self.things.hand.shape[1]))
+        patience = PATIENCE * self.planner.model.weights.steps[move] if plan.steps else self.settings.patience
+        self.route.follow(robot, np.append(move, target)[None], round(patience) + SETTLED)
+
+    def _note(self, robot: int, won: bool) -> None:
+        if self.attempts is not None:
+            self.attempts.append(Attempt(self.jobs[robot].plan.steps[0].move, int(self.route.clock[robot]), won))
