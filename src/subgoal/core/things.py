@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .values import Observation
+
 ABSENT = -1
 """The column of a number that a thing does not have."""
 LETTING_GO = 0.5
@@ -37,6 +39,9 @@ class Things(NamedTuple):
     hand: np.ndarray  # robot's number, axis: where the robot would hold a thing
     place_columns: np.ndarray  # thing, axis
     posture_columns: np.ndarray  # thing, number
+    turn_columns: np.ndarray  # thing, 4: the cosine and sine of the hand's angle, and of its own, if it turns with it
+    turn_centres: np.ndarray  # thing, 4
+    turn_scales: np.ndarray  # thing, 4
     shapes: np.ndarray  # thing: the first one that moves along the same axes
     flag_columns: np.ndarray  # flag
     levels: np.ndarray  # flag, level: its value. The last is repeated to fill the row
@@ -44,15 +49,15 @@ class Things(NamedTuple):
 
     @classmethod
     def empty(cls) -> "Things":
-        return cls(*(np.zeros((0,) * axes) for axes in (1, 1, 1, 1, 1, 1, 1, 2, 2, 2, 1, 1, 2, 3)))
+        return cls(*(np.zeros((0,) * axes) for axes in (1, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2, 1, 1, 2, 3)))
 
     @property
-    def count(self) -> int:
+    def size(self) -> int:
         return len(self.place_columns)
 
     @property
     def moves(self) -> int:
-        return self.count + len(self.presses)
+        return self.size + len(self.presses)
 
     @property
     def axes(self) -> np.ndarray:
@@ -66,7 +71,7 @@ class Things(NamedTuple):
     @property
     def skills(self) -> np.ndarray:
         """For each move, a row that marks its skill. Things of one shape share theirs."""
-        kinds = np.append(self.shapes, np.arange(self.count, self.moves))
+        kinds = np.append(self.shapes, np.arange(self.size, self.moves))
         return (kinds[:, None] == np.unique(kinds)).astype(np.float32)
 
     def scaled(self, observations: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -99,14 +104,19 @@ class Things(NamedTuple):
 
     def columns_of(self, move: int) -> np.ndarray:
         """Those that the move is meant to change."""
-        if move < self.count:
+        if move < self.size:
             return self.place_columns[move, self.axes[move]]
-        return self.flag_columns[(self.presses[move - self.count] != np.arange(self.levels.shape[1])).any(1)]
+        return self.flag_columns[(self.presses[move - self.size] != np.arange(self.levels.shape[1])).any(1)]
 
     def title(self, columns: np.ndarray, names: Sequence[str] = ()) -> str:
         """Of the thing that these columns belong to, or else of themselves."""
         owners = np.flatnonzero(np.isin(self.place_columns, columns).any(1))
         return f"thing {owners[0] + 1} ({named(np.sort(columns), names)})" if len(owners) else named(columns, names)
+
+
+def halves(seen: Observation) -> list[np.ndarray]:
+    """Over things the senses are the observation as it came, and then the goal as a whole observation."""
+    return np.split(seen.senses, 2, -1)
 
 
 def named(columns: Sequence[int] | np.ndarray, names: Sequence[str] = ()) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ..core.things import LETTING_GO
+from ..core.things import LETTING_GO, halves
 from ..core.values import Observation
 from ..core.world import World
 from ..planning.moves.model import LEAST_SHIFT, Step
@@ -37,11 +37,6 @@ class Job:
     began: np.ndarray  # the observation from which it set out on its move
     plan: Rearrangement
     missed: list[Step] = field(default_factory=list)
-
-
-def halves(seen: Observation) -> list[np.ndarray]:
-    """Over things the senses are the observation as it came, and then the goal as a whole observation."""
-    return np.split(seen.senses, 2, -1)
 
 
 class OverMoves:
@@ -90,7 +85,7 @@ class OverMoves:
             if not job.plan.steps:
                 continue
             (move, target), both = job.plan.steps[0], things.arrangement(np.stack([job.began, now[robot]]))
-            if move < things.count:
+            if move < things.size:
                 way = np.linalg.norm(np.diff(both.places[:, move], axis=0))
                 ended = self._settled[robot] and way > min(
                     LEAST_SHIFT, np.linalg.norm(target - both.places[0, move]) / 2

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -11,18 +9,18 @@ from numpy.typing import ArrayLike
 
 from ..core.plans import Controller, Mode, Plan
 from ..core.rows import take
-from ..core.things import Things, named
-from ..core.values import Observation
+from ..core.things import Things, halves, named
 from ..core.world import World
 from ..errors import InputError
+from ..planning.ground import Ground
 from ..planning.moves.model import MoveModel, MoveWeights
 from ..planning.moves.planner import MovePlanner, Rearrangement
 from ..planning.tree import regrow
 from .actor import AgentControl
 from .follower import Follower
-from .over_moves import OverMoves, halves
+from .over_moves import OverMoves
 from .policy import Policy, Seen
-from .skill import Skill, act, view
+from .skill import Skill, SkillControl
 
 if TYPE_CHECKING:
     from subgoal.config import Config
@@ -34,31 +32,25 @@ class ThingWeights(NamedTuple):
     planner: MoveWeights
 
 
-@dataclass(frozen=True, eq=False)
-class SkillControl:
-    things: Things
-    skill: Skill
-    net: Callable[[np.ndarray], np.ndarray]
-    """The skill's own, or an export's model of it."""
-
-    def __call__(self, seen: Observation, waypoint: np.ndarray, noise: np.ndarray) -> np.ndarray:
-        now, moves = halves(seen)[0], waypoint[:, 0].astype(int)
-        return act(self.things, self.skill, self.net(view(self.things, now, moves, waypoint[:, 1:])), now, moves, noise)
+def follower_of(
+    world: World, subtask: Any, planner: MovePlanner, skill: Skill, robots: int, adapter: Any = None
+) -> Follower:
+    """Its actions are between −1 and 1, unless an `adapter` makes them the environment's."""
+    source = OverMoves(world, subtask, planner, robots)
+    control = SkillControl(planner.things, skill, source.route)
+    return Follower(world, subtask, source, AgentControl(control, adapter) if adapter else control)
 
 
 class MovePolicy(Policy):
     planner: Any
     adapter: Any
 
-    @classmethod
-    def of(
-        cls, config: Config, world: World, adapter: Any, weights: ThingWeights, mode: Mode, net: Any = None
-    ) -> MovePolicy:
-        skill = SkillControl(weights.things, weights.skill, net or weights.skill.net)
-        planner: Any = MovePlanner(MoveModel(weights.things, weights.planner), mode)
-        policy = cls(world, adapter, config.subtask, planner, planner, AgentControl(skill, adapter))
-        policy.query_seconds = planner.seconds
-        return policy
+    def __init__(self, config: Config, world: World, adapter: Any, weights: ThingWeights, mode: Mode) -> None:
+        self.world, self.adapter, self.subtask, self.skill = world, adapter, config.subtask, weights.skill
+        self.planner = MovePlanner(MoveModel(weights.things, weights.planner), mode)
+        self.query_seconds, self.checks = self.planner.seconds, 0
+        self.find_ground = Ground.empty
+        self.reset()
 
     def plan(self, start: Seen, goal: ArrayLike | None = None) -> Plan:
         """Its waypoints are one move apart. They are whole observations if the goal is one, and else goals."""
@@ -86,9 +78,7 @@ class MovePolicy(Policy):
         return self._obstacle(plan) if (plan := self._latest) and np.isinf(plan.cost) else None
 
     def follower(self, robots: int) -> Controller:
-        return Follower(
-            self.world, self.subtask, OverMoves(self.world, self.subtask, self.planner, robots), self.control
-        )
+        return follower_of(self.world, self.subtask, self.planner, self.skill, robots, self.adapter)
 
     @property
     def _latest(self) -> Rearrangement | None:
@@ -104,7 +94,7 @@ class MovePolicy(Policy):
         lines = []
         for (move, _), state in zip(plan.steps, states, strict=True):
             columns = np.sort(things.columns_of(move))
-            if move < things.count:
+            if move < things.size:
                 decimals = np.ceil(1 - np.log10(abs(things.scale[columns]))).clip(0).astype(int)
                 place = ", ".join(f"{value:.{each}f}" for value, each in zip(state[columns], decimals, strict=True))
                 lines.append(f"move {things.title(columns, names)} to ({place})")

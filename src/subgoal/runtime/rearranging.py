@@ -1,6 +1,6 @@
 """An exported policy over things. The skill's network is the ONNX model, and the rest is a loaded policy's code."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -21,9 +21,8 @@ def Acting(manifest: Manifest, arrays: Arrays, model: Any, planner: Mode) -> Mov
         return model.run(None, {"view": view.astype(float)})[0].astype(np.float32)
 
     things = Things(*(arrays[f"things.{name}"] for name in Things._fields))
-    skill = Skill(MLP((), ()), arrays["skill.spread"], arrays["skill.holding_still"])
+    skill = Skill(cast(MLP, outputs), arrays["skill.spread"], arrays["skill.holding_still"])
     rules = Rules(*(MLP.read(arrays, f"planner.rules.{name}") for name in Rules._fields))
     moves = MoveWeights(rules, *(arrays[f"planner.{name}"] for name in MoveWeights._fields[1:]))
     adapter = ThingAdapter(manifest.measures)
-    weights = ThingWeights(things, skill, moves)
-    return MovePolicy.of(manifest.config, adapter.world(NoMap()), adapter, weights, planner, outputs)
+    return MovePolicy(manifest.config, adapter.world(NoMap()), adapter, ThingWeights(things, skill, moves), planner)

@@ -46,15 +46,14 @@ def write(run: Run, out: Path, with_arguments: bool) -> Results:
     exported = environment.exported()
     steps = record(exported.env, policy)
     manifest = _manifest(environment, exported, with_arguments)
+    modules = []
     if isinstance(weights := run.weights(), PilotWeights):
         manifest["acting"] = NAVIGATING
         model = trace(weights.agent, {"view": len(weights.net.weights[0])}, "outputs")
-        modules = []
         arrays = {"prices": weights.prices}
     elif isinstance(weights, ThingWeights):
         manifest["acting"] = REARRANGING
-        model = trace(weights.skill.net, {"view": len(weights.skill.net.weights[0])}, "outputs")
-        modules = []
+        model = trace(weights.skill.net.__call__, {"view": len(weights.skill.net.weights[0])}, "outputs")
         arrays = flatten(things=weights.things, skill=weights.skill._replace(net=MLP((), ())), planner=weights.planner)
     else:
         model = _model(policy, steps, exported.pose_apart)

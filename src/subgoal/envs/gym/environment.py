@@ -34,6 +34,7 @@ from subgoal.logs.episodes import Logs
 from subgoal.maps.maze import Maze
 from subgoal.planning.places.planner import PlacePlanner
 from subgoal.policy.policy import Policy
+from subgoal.policy.rearranging import MovePolicy
 
 
 class KnownWalls(NamedTuple):
@@ -176,10 +177,18 @@ class GymEnvironment:
     def shown_episodes(self, policy: Policy) -> list[Episode]:
         return play(self.simulator, policy, self._seeds(min(self.config.gym.test_tasks, 4)))
 
+    def shown_tasks(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Each is a whole observation and a goal."""
+        raw = self.simulator.resets(self._seeds(min(self.config.gym.test_tasks, 4)))
+        return list(zip(raw.observation, raw.desired, strict=True))
+
     def draw(self, policy: Policy, history: History, folder: Path) -> list[Path]:
         from subgoal.envs.gym.pictures import Scene, draw_goals
         from subgoal.envs.gym.place_picture import draw_places
+        from subgoal.envs.gym.things.pictures import draw_things
 
+        if isinstance(policy, MovePolicy):
+            return draw_things(policy, self.shown_tasks(), self._some_logged(), folder)
         episodes = self.shown_episodes(policy)
         if isinstance(policy.planner, PlacePlanner):
             history = history._replace(landmarks=policy.planner.graph.places)
@@ -192,8 +201,11 @@ class GymEnvironment:
         return files
 
     def film(self, policy: Policy, path: Path) -> None:
+        from subgoal.envs.gym.things.pictures import Storyboard
+
         self.close()  # the simulator may allow only one copy at a time
-        record(self.make, policy, self.config.seed_of_test(0), self.step_limit, path)
+        framing = Storyboard(policy, self._some_logged()) if isinstance(policy, MovePolicy) else None
+        record(self.make, policy, self.config.seed_of_test(0), self.step_limit, path, framing)
 
     def exported(self) -> Exported:
         if self.world.space.context.any():
@@ -206,6 +218,10 @@ class GymEnvironment:
 
     def close(self) -> None:
         self._open.close()
+
+    def _some_logged(self) -> np.ndarray:
+        seen = self.logs().observations
+        return seen[:: len(seen) // 1500 + 1]
 
     def _seeds(self, count: int) -> list[int]:
         return [self.config.seed_of_test(number) for number in range(count)]

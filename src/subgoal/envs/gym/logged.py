@@ -87,9 +87,8 @@ class Logged:
         if logs.steps > config.agent.replay:
             self.logs = (shortened if self.things else thinned)(logs, config.agent.replay)
             used = f"{self.logs.steps:,} of the {logs.steps:,} steps"
-            report.warnings.append(
-                f"training uses {used}, and drops {'the last' if self.things else 'those most like others'}  (--agent.replay)"
-            )
+            dropped = "the last" if self.things else "those most like others"
+            report.warnings.append(f"training uses {used}, and drops {dropped}  (--agent.replay)")
         trial = _trial(self.logs, subject)
         if own:
             check_bounds(source, subject, own)

@@ -3,7 +3,9 @@
 import contextlib
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
 
@@ -13,24 +15,29 @@ from subgoal.errors import InputError, SimulatorError
 from subgoal.policy.policy import Policy
 
 MOST_FRAMES = 120
+Framing = Callable[[Any, Any], Image.Image]
+"""Makes a frame of an observation, and of the environment's picture if it has one."""
 
 
-def record(make: Maker, policy: Policy, seed: int, limit: int, path: Path) -> None:
+def record(make: Maker, policy: Policy, seed: int, limit: int, path: Path, framing: Framing | None = None) -> None:
     """Raises SimulatorError if the environment cannot render."""
     headless = sys.platform == "linux" and not os.environ.get("DISPLAY")
     drivers = {"MUJOCO_GL": "egl", "SDL_VIDEODRIVER": "offscreen"} if headless else {}
-    with contextlib.closing(Worker(film, make, policy, seed, limit, path, variables=drivers)) as worker:
+    with contextlib.closing(Worker(film, make, policy, seed, limit, path, framing, variables=drivers)) as worker:
         worker.receive()
 
 
-def film(channel: Channel, make: Maker, policy: Policy, seed: int, limit: int, path: Path) -> None:
+def film(
+    channel: Channel, make: Maker, policy: Policy, seed: int, limit: int, path: Path, framing: Framing | None
+) -> None:
     """One episode, until the policy has arrived or the episode ends."""
     try:
         env = make(render_mode="rgb_array")
     except InputError:  # it may take no such argument, and render all the same
         env = make()
     with env:
-        if env.render_mode != "rgb_array":
+        renders = env.render_mode == "rgb_array" or "rgb_array" in env.metadata.get("render_modes", ())
+        if not (renders or framing):
             raise SimulatorError("the environment does not render; it must take render_mode='rgb_array'")
         observation = env.reset(seed=seed)[0]
         frames = []
@@ -39,7 +46,8 @@ def film(channel: Channel, make: Maker, policy: Policy, seed: int, limit: int, p
             observation, _, terminated, truncated, _ = env.step(policy.act(observation))
             ended = terminated or truncated or policy.status == "arrived"
             if step % every == 0 or ended:
-                frames.append(Image.fromarray(env.render()))  # type: ignore[arg-type]
+                picture: Any = env.render() if renders else None
+                frames.append(framing(observation, picture) if framing else Image.fromarray(picture))
             if ended:
                 break
             if len(frames) == MOST_FRAMES:

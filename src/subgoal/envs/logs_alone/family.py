@@ -90,6 +90,10 @@ class LogsAlone(GymEnvironment):
             for each in shown
         ]
 
+    def shown_tasks(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        seen = self.logs().observations
+        return [(seen[first], seen[end - 1]) for first, end in self.logs().spans[-4:]]
+
     def film(self, policy: Policy, path: Path) -> None:
         raise SimulatorError("logs hold no pictures")
 

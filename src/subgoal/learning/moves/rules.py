@@ -1,8 +1,11 @@
 """The rules learn to tell logged moves from made-up ones, and what each logged move did to the other things."""
 
+from functools import cached_property
+
 import jax
 import jax.numpy as jnp
 import numpy as np
+from scipy.spatial import KDTree
 
 from subgoal.core.rows import take
 from subgoal.core.things import Arrangement, Things
@@ -14,6 +17,8 @@ SPARSITY = 2e-3
 """What the loss charges for each input that the network uses, so that it forgets those that no rule needs."""
 SPOTS = 6
 """For each thing, the places where a plan may leave it for a while."""
+OFTEN = 4
+"""A spot was used at least so many times."""
 APART = 3.0
 """In steps of the hand, the least distance between two of them."""
 
@@ -25,19 +30,46 @@ class LoggedMoves:
         self._order = np.argsort(moves, kind="stable")
         self._counts = np.bincount(moves, minlength=things.moves)
 
+    @cached_property
+    def _strange(self) -> np.ndarray:
+        """For each thing a column of logged moves, mostly those after which it lay where it was never put."""
+        rng = np.random.default_rng(0)
+        columns = []
+        for thing in range(self.things.size):
+            put = np.vstack([self.targets[self.moves == thing], np.full(self.targets.shape[1], 1e6)])
+            odds = KDTree(put).query(self.after.places[:, thing])[0].clip(0.2, APART) ** 2
+            columns.append(rng.choice(len(odds), 1000, p=odds / odds.sum()))
+        return np.transpose(columns)
+
     def spots(self, rng: np.random.Generator) -> np.ndarray:
-        """Where each thing was most often left."""
-        spots = np.full((self.things.count, SPOTS, self.targets.shape[1]), np.nan, np.float32)
+        """Where each thing was often left. Each next one is the further from the others the better."""
+        spots = np.full((self.things.size, SPOTS, self.targets.shape[1]), np.nan, np.float32)
         for thing, own in enumerate(spots):
             places = rng.permutation(self.targets[self.moves == thing])[:1000]
             apart = np.linalg.norm(places[:, None] - places, axis=-1)
-            free = np.ones(len(places), bool)
-            for spot in own[: len(places)]:
-                if free.any():
-                    best = ((apart < APART / 2).sum(1) * free).argmax()
+            often, away = (
+                np.sqrt((apart < APART / 2).sum(1)),
+                np.where((apart < APART / 2).sum(1) >= min(OFTEN, len(places) / 20), 1e9, 0),
+            )
+            for spot in own:
+                if (away > APART).any():
+                    best = (often * away * (away > APART)).argmax()
                     spot[:] = np.median(places[apart[best] < APART / 2], 0)
-                    free &= apart[best] > APART
+                    away = np.minimum(away, apart[best])
         return spots
+
+    def riding(self) -> np.ndarray:
+        """As `MoveWeights.riding`."""
+        things = self.things
+        way = ways(things, self.before, self.moves, self.targets)[1]
+        shifts = self.after.places - self.before.places
+        shares = (shifts * way[:, None]).sum(-1) / ((way**2).sum(-1, keepdims=True) + 1e-9)
+        along = np.linalg.norm(shifts - shares[..., None] * way[:, None], axis=-1) < np.linalg.norm(shifts, axis=-1) / 4
+        riding = np.zeros((things.size, things.size), np.float32)
+        for thing, carrier in np.argwhere(~np.eye(things.size, dtype=bool)):
+            rode = shares[(self.moves == carrier) & along[:, thing] & (shares[:, thing] > 0.5), thing]
+            riding[thing, carrier] = np.median(rode) if len(rode) >= OFTEN else 0
+        return riding
 
     def batch(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The relations of logged moves, each followed by made-up ones; the logged ones' ways; and their shifts."""
@@ -48,7 +80,7 @@ class LoggedMoves:
         for part, own in zip((*before, moves, targets), (*self.before, self.moves, self.targets), strict=True):
             part[real] = own[logged]
         way = ways(things, take(before, real), moves[real], targets[real])[1]
-        shifts = (self.after.places - self.before.places)[logged] * (moves[real, None] != np.arange(things.count))[
+        shifts = (self.after.places - self.before.places)[logged] * (moves[real, None] != np.arange(things.size))[
             ..., None
         ]
         rows = relations(things, before, moves, targets)
@@ -70,23 +102,23 @@ class LoggedMoves:
         own, other = take(self.before, logged), take(self.before, any_logged())
         mixed = some(0.4, 1)
         before = Arrangement(
-            np.where((mixed & some(0.6, things.count))[..., None], other.places, own.places),
+            np.where((mixed & some(0.6, things.size))[..., None], other.places, own.places),
             np.where(mixed & some(0.6, 1), other.flags, own.flags),
             np.where(mixed & some(0.6, 1), other.context, own.context),
         )
         kept = (moves == self.moves[logged]) & (mixed[:, 0] | some(0.3))
         targets = self.targets[np.where(kept, logged, alike)]
-        if not things.count:
+        if not things.size:
             return before, moves, targets
-        thing = np.minimum(moves, things.count - 1)
+        thing = np.minimum(moves, things.size - 1)
         axes = targets.shape[1]
-        beside = before.places[rows, rng.integers(things.count, size=count)]
+        beside = before.places[rows, rng.integers(things.size, size=count)]
         beside = beside + rng.normal(size=targets.shape) * rng.choice(
             [0.2, 1.0, 3.0], (count, 1), p=[0.5, 0.3, 0.2]
         ) * some(0.7, axes)
         low, high = self.after.places.min(0)[thing], self.after.places.max(0)[thing]
         anywhere = rng.uniform(low - (high - low) / 2 - APART, high + (high - low) / 2 + APART)
-        lay = self.after.places[any_logged(), thing]
+        lay = self.after.places[self._strange[rng.integers(len(self._strange), size=count), thing], thing]
         kind = rng.choice(4, (count, 1), p=[0.5, 0.3, 0.08, 0.12])
         changed = np.where(some(0.75, axes) | (kind == 3), np.choose(kind, [targets, beside, anywhere, lay]), targets)
         return before, moves, changed.astype(np.float32)

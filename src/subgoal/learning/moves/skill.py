@@ -18,6 +18,7 @@ LINGERING = 3
 """The steps after a thing has come to rest that still belong to its move, since the robot lets go in them."""
 SLOW_APPROACH, SLOW_CARRY = 1.5, 2.0
 """What takes this many times as long as is usual holds a failed try."""
+BLUR_STEPS, LEAST_BLUR = 1.5, 0.05
 EXACT = 0.1
 """In spreads of an action, the error beyond which the loss grows only linearly, as it should where logs disagree."""
 
@@ -52,19 +53,33 @@ def examples_of(things: Things, play: Play, moves: Moves, logged: Moves) -> Exam
     lasts = np.flatnonzero(play.last)
     limits = lasts[lasts.searchsorted(moves.start)] - 1
     stops = np.minimum(
-        np.clip(following - 1, moves.end, moves.end + LINGERING * (moves.move < things.count)), limits + 1
+        np.clip(following - 1, moves.end, moves.end + LINGERING * (moves.move < things.size)), limits + 1
     )
     counts = stops - moves.first
     rows = np.repeat(stops - counts.cumsum(), counts) + np.arange(counts.sum())
     return Examples(rows, *(np.repeat(each, counts) for each in (moves.move, moves.end, limits)))
 
 
-def batches_of(things: Things, play: Play, examples: Examples, spread: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def batches_of(
+    things: Things, play: Play, examples: Examples, spread: np.ndarray, blur: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
     """The skill's inputs, and the actions that it should give."""
-    moved = (examples.moves[:, None] == np.arange(things.count))[..., None]
+    moved = (examples.moves[:, None] == np.arange(things.size))[..., None]
     targets = (things.scaled(play.observations[examples.ends], things.place_columns) * moved).sum(1)
     ahead = np.minimum(examples.rows[:, None] + np.arange(CHUNK), examples.limits[:, None])
-    return view(things, play.observations[examples.rows], examples.moves, targets), play.actions[ahead] / spread
+    views = view(things, play.observations[examples.rows], examples.moves, targets)
+    views[:, : len(blur)] += blur * rng.standard_normal((len(views), len(blur)), np.float32)
+    return views, play.actions[ahead] / spread
+
+
+def blur_of(things: Things, play: Play, rows: np.ndarray) -> np.ndarray:
+    """Noise for the first of the skill's inputs, which are the robot's numbers and the thing's posture.
+
+    It is strongest on those that change fast. A skill that can read its last action from its speed only repeats it.
+    """
+    before, after = (things.scaled(play.observations[each], things.robot) for each in (rows, rows + 1))
+    robot = np.hypot(BLUR_STEPS * (after - before).std(0), 2 * LEAST_BLUR)
+    return np.append(robot, np.full(things.posture_columns.shape[1], LEAST_BLUR)).astype(np.float32)
 
 
 def imitation_loss(net: MLP, batch: tuple[jax.Array, jax.Array], exact: float) -> jax.Array:

@@ -7,6 +7,8 @@ import numpy as np
 from subgoal.core.rows import join, take
 from subgoal.core.things import LETTING_GO, Things
 
+SLIP = 0.7
+"""In steps, how much further from the hand than when it was taken a thing comes to rest if it slipped."""
 LEAST_WAY = 2.0
 """In steps of the hand. A thing that ends nearer to where it began was only nudged."""
 
@@ -22,10 +24,26 @@ class Moves(NamedTuple):
 
 def moves_in(things: Things, observations: np.ndarray, last: np.ndarray) -> Moves:
     moves = join([_carries(things, observations, last), _presses(things, observations, last)])
-    moves = take(moves, np.argsort(moves.end, kind="stable"))
+    moves = _without_slips(things, observations, last, take(moves, np.argsort(moves.end, kind="stable")))
     firsts = np.append(0, np.flatnonzero(last) + 1)
     of_episode = firsts[firsts.searchsorted(moves.start, "right") - 1]
     return moves._replace(first=np.clip(np.append(0, moves.end[:-1]), of_episode, moves.start))
+
+
+def _without_slips(things: Things, observations: np.ndarray, last: np.ndarray, moves: Moves) -> Moves:
+    """A move in which the thing fell out of the hand is one with the next, if that takes it up again."""
+    moved = (moves.move[:, None] == np.arange(things.size))[..., None] & things.axes & things.hand.any(0)
+
+    def gaps(rows: np.ndarray) -> np.ndarray:
+        hand = things.scaled(observations[rows], things.robot) @ things.hand
+        return np.linalg.norm(
+            ((things.scaled(observations[rows], things.place_columns) - hand[:, None]) * moved).sum(1), axis=1
+        )
+
+    slipped = gaps(moves.end) > gaps(moves.start) + SLIP
+    episodes = np.flatnonzero(last).searchsorted(moves.start)
+    goes_on = np.append(slipped[:-1] & (np.diff(moves.move) == 0) & (np.diff(episodes) == 0), False)[: len(slipped)]
+    return take(moves, ~goes_on)._replace(start=moves.start[~np.roll(goes_on, 1)])
 
 
 def _presses(things: Things, observations: np.ndarray, last: np.ndarray) -> Moves:
@@ -34,15 +52,15 @@ def _presses(things: Things, observations: np.ndarray, last: np.ndarray) -> Move
     rows = np.flatnonzero(changed.any(1))
     patterns = (things.presses != np.arange(things.levels.shape[1])).any(2)
     which, press = np.nonzero((changed[rows, None] == patterns).all(2))
-    return Moves(things.count + press, rows[which], rows[which], rows[which] + 1)
+    return Moves(things.size + press, rows[which], rows[which], rows[which] + 1)
 
 
 def _carries(things: Things, observations: np.ndarray, last: np.ndarray) -> Moves:
     """Of things that move at once, such as a drawer and what lies in it, the one nearest to the hand is moved."""
-    gaps = np.full((len(last), things.count + 1), np.inf, np.float32)
+    gaps = np.full((len(last), things.size + 1), np.inf, np.float32)
     robot = things.scaled(observations, things.robot)
     runs = []
-    for thing in range(things.count):
+    for thing in range(things.size):
         columns = things.columns_of(thing)
         astir = (abs(np.diff(observations[:, columns], axis=0)) > things.still[columns]).any(1) & ~last[:-1]
         for start, end in _runs(astir, robot, last):

@@ -12,6 +12,7 @@ from subgoal.logs.episodes import Logs
 from subgoal.logs.things.holding import FAST, Hand, Hold
 from subgoal.logs.things.presses import presses_of
 from subgoal.logs.things.resting import Resting, resting_of
+from subgoal.logs.things.turning import turns_of
 
 MOST_NUMBERS = 12_000_000
 """Of the observations that things are found from."""
@@ -66,6 +67,7 @@ def find_things(
     near[flag_columns] = (levels[:, 1] - levels[:, 0]) / 2
     if not len(places) + len(presses):
         return None
+    turns = turns_of(seen, robots, postures, [np.any(resting.moving[:, list(place)], axis=1) for place in places])
     return Things(
         centre=centre,
         scale=scale,
@@ -77,6 +79,9 @@ def find_things(
         hand=hand.weights,
         place_columns=place_columns,
         posture_columns=matched,
+        turn_columns=turns[0],
+        turn_centres=turns[1],
+        turn_scales=turns[2],
         shapes=shapes,
         flag_columns=flag_columns,
         levels=levels,

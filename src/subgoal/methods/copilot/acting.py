@@ -27,7 +27,7 @@ class CoPilotActing:
 
     def policy(self, weights: Any, mode: Mode) -> Policy:
         environment = self.environment
-        policy_of = MovePolicy.of if environment.config.things.plan else parts.policy_of
+        policy_of: Any = MovePolicy if environment.config.things.plan else parts.policy_of
         return policy_of(environment.config, environment.world, environment.adapter, weights, mode)
 
 
@@ -35,5 +35,5 @@ def untrained_over_things(environment: Any, rng: np.random.Generator) -> ThingWe
     things, actions = environment.things, environment.world.actions
     inputs = view(things, things.centre[None], np.zeros(1, int), np.zeros((1, things.hand.shape[1]))).size
     net = mlp(inputs, environment.config.agent.width, CHUNK * actions, rng, output_scale=0.1)
-    planner = MoveWeights(first_rules(things, rng), np.zeros((0, 0, 0)), np.zeros(0), np.zeros(0))
+    planner = MoveWeights(first_rules(things, rng), np.zeros((0, 0, 0)), np.zeros((0, 0)), np.zeros(0), np.zeros(0))
     return ThingWeights(things, Skill(net, np.zeros(0), np.zeros((0, 0))), planner)

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from subgoal.core.rows import join, put, take
+from subgoal.core.things import halves
 from subgoal.learning.moves.rules import LoggedMoves
 from subgoal.learning.moves.skill import Play
 from subgoal.planning.moves.model import UNLIKELY, MoveModel
 from subgoal.planning.moves.planner import MovePlanner
-from subgoal.policy.follower import Follower
-from subgoal.policy.over_moves import Attempt, OverMoves, halves
-from subgoal.policy.rearranging import SkillControl, ThingWeights
+from subgoal.policy.over_moves import Attempt
+from subgoal.policy.rearranging import ThingWeights, follower_of
 
 TRUSTED_TRIES = 4.0
 """The logs count as so many successful tries of each move."""
@@ -21,8 +21,8 @@ CURIOSITY = 0.05
 """Even a move that never fails is practised as if it failed this often."""
 CHOICES = 32
 """Logged moves, of which each practice task is one."""
-EXPLORING = 0.3
-"""Factor on the noise that a slow robot's actions get."""
+EXPLORING = 0.1
+"""The share of each action's spread in the logs that is added as noise."""
 
 
 class Record(NamedTuple):
@@ -55,9 +55,8 @@ def practise(
     simulator, world, config = environment.simulator, environment.world, environment.config
     robots = np.arange(simulator.copies)
     model = MoveModel(weights.things, weights.planner)
-    source = OverMoves(world, config.subtask, MovePlanner(model, "full"), len(robots))
-    source.attempts = []
-    follower = Follower(world, config.subtask, source, SkillControl(weights.things, weights.skill, weights.skill.net))
+    follower: Any = follower_of(world, config.subtask, MovePlanner(model, "full"), weights.skill, len(robots))
+    attempts = follower.source.attempts = []
     seen = simulator.reset(robots, rng)
     goals = halves(seen)[0].copy()
     episodes: list[list[Play]] = [[] for _ in robots]
@@ -72,9 +71,9 @@ def practise(
             np.hstack([now, goals]), *(each[:, environment.measures.goal_columns] for each in (now, goals))
         )
         actions = follower.act(aimed, active)
-        actions = (
-            actions + EXPLORING * weights.skill.spread * rng.standard_normal(actions.shape, np.float32) * 0.3
-        ).clip(-1, 1)
+        actions = (actions + EXPLORING * weights.skill.spread * rng.standard_normal(actions.shape, np.float32)).clip(
+            -1, 1
+        )
         idle = follower.status != "moving"
         seen = simulator.step(seen, actions, robots[active], rng).seen
         steps -= active.sum()
@@ -86,7 +85,7 @@ def practise(
         if over.any() and steps:
             put(seen, robots[over], simulator.reset(robots[over], rng))
             idle |= over
-    return join([row for rows in episodes for row in rows]), source.attempts
+    return join([row for rows in episodes for row in rows]), attempts
 
 
 def _task(model: MoveModel, logged: LoggedMoves, now: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -10,7 +10,16 @@ from subgoal.core.rows import join, take
 from subgoal.core.things import Things
 from subgoal.core.values import Metrics, Round
 from subgoal.learning.moves.rules import LoggedMoves, rules_loss
-from subgoal.learning.moves.skill import EXACT, Examples, Play, batches_of, examples_of, holding_still, imitation_loss
+from subgoal.learning.moves.skill import (
+    EXACT,
+    Examples,
+    Play,
+    batches_of,
+    blur_of,
+    examples_of,
+    holding_still,
+    imitation_loss,
+)
 from subgoal.learning.optim import Learner, fit, learner, on_host
 from subgoal.logs.episodes import some_steps
 from subgoal.logs.things.cutting import Moves, moves_in
@@ -74,7 +83,7 @@ class Rearranging:
 
     def weights(self, state: RearrangingState) -> ThingWeights:
         net, rules = on_host((state.skill.model, state.rules.model))
-        planner = MoveWeights(rules, self._spots, *state.record.prices(self._usual_steps))
+        planner = MoveWeights(rules, *self._places, *state.record.prices(self._usual_steps))
         return ThingWeights(self.things, Skill(net, self._spread, self._holding_still), planner)
 
     def _imitate(
@@ -82,28 +91,13 @@ class Rearranging:
     ) -> tuple[RearrangingState, Metrics]:
         things, batch = self.things, self.config.agent.batch
         sources = [(self._play, self._examples, batch)]
-        if (
-            len(state.own.last)
-            and len(moves := moves_in(things, state.own.observations, state.own.last))
-            and len(moves.move)
-        ):
+        if len(state.own.last) and len((moves := moves_in(things, state.own.observations, state.own.last)).move):
             own = examples_of(things, state.own, moves, self._moves)
             share = round(batch * min(OWN_SHARE, 2 * len(own.rows) / (len(own.rows) + len(self._examples.rows))))
             sources = [(self._play, self._examples, batch - share), *[(state.own, own, share)] * (share > 0)]
         skill, losses = state.skill, []
         for _ in range(int(np.ceil(updates / PER_CALL))):
-            parts = [
-                [
-                    column.reshape(PER_CALL, size, *column.shape[1:])
-                    for column in batches_of(
-                        things,
-                        play,
-                        take(examples, rng.integers(len(examples.rows), size=PER_CALL * size)),
-                        self._spread,
-                    )
-                ]
-                for play, examples, size in sources
-            ]
+            parts = [self._batches(*source, rng) for source in sources]
             batches = tuple(np.concatenate(columns, 1) for columns in zip(*parts, strict=True))
             exact = 10.0 if self.environment.world.choices else EXACT  # scores must be means, not medians
             skill, loss = fit(
@@ -111,6 +105,11 @@ class Rearranging:
             )
             losses.append(loss)
         return state._replace(skill=skill), {"actor_loss": float(np.mean(losses))} if losses else {}
+
+    def _batches(self, play: Play, examples: Examples, size: int, rng: np.random.Generator) -> list[np.ndarray]:
+        some = take(examples, rng.integers(len(examples.rows), size=PER_CALL * size))
+        columns = batches_of(self.things, play, some, self._spread, self._blur, rng)
+        return [column.reshape(PER_CALL, size, *column.shape[1:]) for column in columns]
 
     def _learn_rules(
         self, state: RearrangingState, updates: float, now: Round, rng: np.random.Generator
@@ -142,12 +141,16 @@ class Rearranging:
         return LoggedMoves(self.things, before, self._moves.move, after)
 
     @cached_property
-    def _spots(self) -> np.ndarray:
-        return self._logged.spots(np.random.default_rng(0))
+    def _places(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._logged.spots(np.random.default_rng(0)), self._logged.riding()
 
     @cached_property
     def _spread(self) -> np.ndarray:
         return self._play.actions[~self._play.last].std(0) + np.float32(0.01)
+
+    @cached_property
+    def _blur(self) -> np.ndarray:
+        return blur_of(self.things, self._play, some_steps(self._play.last, 20_000))
 
     @cached_property
     def _holding_still(self) -> np.ndarray:

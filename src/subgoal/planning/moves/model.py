@@ -10,10 +10,12 @@ from ...core.rows import take
 from ...core.things import Arrangement, Things
 from .rules import Rules, relations, shifts_by, ways
 
-UNLIKELY = -3.5
+UNLIKELY = -3.0
 """The log-odds under which a move is taken to be impossible."""
-DOUBT = 3.0
-"""What a move costs more for each unit by which its log-odds fall short, in units of its time."""
+DOUBT = 4.0
+"""What a move costs more for each unit by which its log-odds are under half of that, in units of its time."""
+HABIT = 0.2
+"""Weight of a move's surprise, so that of two ways the one more like the logs wins."""
 LEAST_SHIFT = 1.0
 """In steps of the hand. A smaller shift of another thing is the network's error."""
 
@@ -21,6 +23,7 @@ LEAST_SHIFT = 1.0
 class MoveWeights(NamedTuple):
     rules: Rules
     spots: np.ndarray  # thing, spot, axis: where the logs most often left it; NaN fills the rows
+    riding: np.ndarray  # thing, other: the share of the other's way that it has gone along with it, or 0
     steps: np.ndarray  # move: how long it takes
     odds: np.ndarray  # move: how often it succeeds
 
@@ -57,15 +60,24 @@ class MoveModel:
         return self.weights.steps / self.weights.odds
 
     def candidates(self, before: Arrangement, goal: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each press, and each thing to its goal and its spots. Returns which of `before`, the move and the target."""
+        """Each press; and each thing to its goal, to its spots, and to where another would carry it to its goal.
+
+        Returns which of the batch each is from, its move and its target.
+        """
         things = self.things
-        places = np.concatenate([goal[:, None], self.weights.spots], 1)
+        riding = self.weights.riding
+        carriers = np.flatnonzero(riding.any(0))
+        rides = np.where(riding, riding, np.nan)[:, carriers, None] * (goal - before.places)[:, None, carriers]
+        fixed = np.concatenate([goal[:, None], self.weights.spots], 1)
+        places = np.concatenate(
+            [np.broadcast_to(fixed, (len(rides), *fixed.shape)), goal[:, None] - rides * things.axes[:, None]], 2
+        )
         useful = np.linalg.norm(places - before.places[:, :, None], axis=-1) > 2 * LEAST_SHIFT
         useful[..., 0] = things.remoteness(goal - before.places) > 1
-        which, thing, spot = np.nonzero(useful & self.known[: things.count, None])
-        each, press = np.nonzero(np.tile(self.known[things.count :], (len(before.flags), 1)))
-        targets = np.concatenate([places[thing, spot], np.zeros((len(press), goal.shape[1]), np.float32)])
-        return np.append(which, each), np.append(thing, things.count + press), targets
+        which, thing, spot = np.nonzero(useful & self.known[: things.size, None])
+        each, press = np.nonzero(np.tile(self.known[things.size :], (len(before.flags), 1)))
+        targets = np.concatenate([places[which, thing, spot], np.zeros((len(press), goal.shape[1]), np.float32)])
+        return np.append(which, each), np.append(thing, things.size + press), targets
 
     def outcomes(
         self, before: Arrangement, moves: np.ndarray, targets: np.ndarray, missed: Sequence[Step] = ()
@@ -76,22 +88,22 @@ class MoveModel:
         way = ways(things, before, moves, targets)[1]
         shifts = shifts_by(matrices[:, :-1], way) * things.axes
         shifts *= np.linalg.norm(shifts, axis=-1, keepdims=True) > LEAST_SHIFT
-        moved = (moves[:, None] == np.arange(things.count))[..., None]
+        moved = (moves[:, None] == np.arange(things.size))[..., None]
         flags = before.flags.copy()
-        pressed = np.flatnonzero(moves >= things.count)
-        flags[pressed] = things.presses[moves[pressed, None] - things.count, np.arange(flags.shape[1]), flags[pressed]]
+        pressed = np.flatnonzero(moves >= things.size)
+        flags[pressed] = things.presses[moves[pressed, None] - things.size, np.arange(flags.shape[1]), flags[pressed]]
         after = before._replace(places=before.places + np.where(moved, way[:, None], shifts), flags=flags)
         misses = sum(
             (moves == move) & (np.linalg.norm(targets - aim, axis=1) < 2 * LEAST_SHIFT) for move, aim in missed
         )
-        doubt = DOUBT * np.logaddexp(0, -2 * (log_odds - UNLIKELY - 1.5)) / 2
-        costs = self.prices[moves] * (1 + np.where(doubt > 0.1, doubt, 0) + np.square(misses) / 2)
+        doubt = DOUBT * np.maximum(UNLIKELY / 2 - log_odds, 0) + HABIT * np.logaddexp(0, -log_odds)
+        costs = self.prices[moves] * (1 + doubt + np.square(misses) / 2)
         return Options(moves, targets, log_odds, costs), after
 
     def obstacle(self, before: Arrangement, step: Step) -> np.ndarray:
         """The columns of the thing or flag that does most to rule a move out; the move's own if none does."""
         things = self.things
-        count, flags = things.count, len(before.flags)
+        count, flags = things.size, len(before.flags)
         batch = take(Arrangement(*(part[None] for part in before)), np.zeros(count + flags, int))
         other = count + np.arange(flags), np.arange(flags)
         batch.flags[other] = (batch.flags[other] + 1) % things.levels.shape[1]

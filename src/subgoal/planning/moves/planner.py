@@ -6,12 +6,14 @@ import heapq
 import time
 from collections import deque
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from ...core.plans import Mode
 from ...core.rows import join, take
+from ...core.shapes import Flags
 from ...core.things import Arrangement
 from ..graph import Graph, route_from
 from .model import UNLIKELY, MoveModel, Options, Step
@@ -68,7 +70,7 @@ class MovePlanner:
             search.descend(judged=self.mode == "policy")
         options, arrangements, arrives = search.route()
         steps = list(map(Step, options.moves.tolist(), options.targets))
-        unlikely = np.flatnonzero(options.log_odds < UNLIKELY) if self.mode != "none" else []
+        unlikely = np.flatnonzero((options.log_odds < UNLIKELY) & (self.mode != "none"))
         if arrives and not len(unlikely):
             return Rearrangement(steps, arrangements, float(self.model.prices[options.moves].sum()), np.zeros(0, int))
         if len(unlikely):
@@ -77,7 +79,7 @@ class MovePlanner:
             obstacle = self._unreachable(take(arrangements, -1), goal)
         return Rearrangement(steps, arrangements, np.inf, obstacle)
 
-    def done(self, now: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    def done(self, now: np.ndarray, wanted: np.ndarray) -> Flags:
         """Marks those of a batch of observations that are as their goals."""
         amiss = self.amiss(self.things.arrangement(now), self.things.arrangement(wanted))
         return ~np.concatenate([*amiss, self._unmovable(now, wanted)], -1).any(-1)
@@ -89,7 +91,7 @@ class MovePlanner:
 
     def estimate(self, arrangements: Arrangement, goal: Arrangement) -> np.ndarray:
         """For a batch, the cost of one move for each thing that is amiss, and of the presses that the flags need."""
-        prices, count = self.model.prices, self.things.count
+        prices, count = self.model.prices, self.things.size
         presses = self._presses(arrangements.flags, goal.flags)
         price = np.mean(prices[count:], where=np.isfinite(prices[count:])) if self.model.known[count:].any() else 1
         return np.where(self.amiss(arrangements, goal)[0], prices[:count], 0).sum(1) + price * presses
@@ -103,7 +105,7 @@ class MovePlanner:
         """The columns of a thing that is amiss, first one that the logs never moved; or those of the flags."""
         things = self.things
         away, flags = self.amiss(start, goal)
-        unmoved = away & ~self.model.known[: things.count]
+        unmoved = away & ~self.model.known[: things.size]
         if unmoved.any() or not flags.any():
             return things.columns_of(int((unmoved if unmoved.any() else away).argmax()))
         return things.flag_columns[flags]
@@ -169,7 +171,7 @@ class Search:
         nodes = route_from(0, graph.way(ends, graph.costs_to_go(ends)))[0]
         edges = [
             np.where((tails == tail) & (heads == head), options.costs, np.inf).argmin()
-            for tail, head in zip(nodes, nodes[1:], strict=False)
+            for tail, head in pairwise(nodes)
         ]
         return take(options, np.array(edges, int)), join([self.nodes[node] for node in nodes]), left.min() == 0
 

@@ -30,7 +30,7 @@ class Rules(NamedTuple):
 
 def ways(things: Things, before: Arrangement, moves: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where each of a batch of moves takes its thing from, and how far. Both are 0 for a press."""
-    moved = (moves[:, None] == np.arange(things.count))[..., None] & things.axes
+    moved = (moves[:, None] == np.arange(things.size))[..., None] & things.axes
     sources = (before.places * moved).sum(1)
     return sources, (targets - sources) * moved.any(1)
 
@@ -43,7 +43,7 @@ def shifts_by(matrices: Numbers, way: Numbers) -> Numbers:
 
 def relations(things: Things, before: Arrangement, moves: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """For a batch of moves, a row for each thing that says how it lies to the move's two ends, and one for no thing."""
-    count, skills = things.count, things.skills
+    count, skills = things.size, things.skills
     sources, way = ways(things, before, moves, targets)
     others = moves[:, None] != np.arange(count)
     axes = np.pad(things.axes, ((0, len(things.presses)), (0, 0)))

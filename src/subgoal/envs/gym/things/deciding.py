@@ -35,9 +35,7 @@ def things_in(source: Source, config: Config, wanted: tuple[int, ...] = ()) -> T
     settings = config.things
     if settings.plan is False:
         return None
-    groups = settings.columns and [
-        goal_numbers(source, _columns(group), "things.columns") for group in settings.columns
-    ]
+    groups = [goal_numbers(source, _columns(group), "things.columns") for group in settings.columns or ()] or None
     things = find_things(source.logs, groups, goal_numbers(source, settings.robot, "things.robot"), wanted)
     if things and len(moves_in(things, source.logs.observations, source.logs.last).move) > 1:
         return things
@@ -143,7 +141,7 @@ def describe(things: Things, source: Source, names: list[str], resets: Raw | Non
     counts = np.bincount(moves_in(things, source.logs.observations, source.logs.last).move, minlength=things.moves)
     lines = [f"The robot: {named(things.robot, names)}  (--things.robot)"]
     facts = []
-    for thing in range(things.count):
+    for thing in range(things.size):
         columns, posture = np.sort(things.columns_of(thing)), things.posture_columns[thing]
         posture = np.sort(posture[posture != ABSENT])
         near = ", ".join(f"±{radius:.2g}" if radius else "any" for radius in things.near[columns])
@@ -154,7 +152,7 @@ def describe(things: Things, source: Source, names: list[str], resets: Raw | Non
         )
         facts.append({"place": columns.tolist(), "posture": posture.tolist(), "moves": int(counts[thing])})
     if len(things.presses):
-        presses = f"{len(things.presses)} kinds of press, made {counts[things.count :].sum():,} times"
+        presses = f"{len(things.presses)} kinds of press, made {counts[things.size :].sum():,} times"
         lines.append(f"Flags: {named(things.flag_columns, names)}; {presses}")
     report.notes += [
         *lines,
@@ -167,7 +165,7 @@ def describe(things: Things, source: Source, names: list[str], resets: Raw | Non
     if goals.shape != resets.observation.shape:
         goals = resets.observation.copy()
         goals[:, columns_holding(resets.observation, resets.achieved)] = resets.desired
-    unmoved = np.concatenate([things.fixed, *map(things.columns_of, np.flatnonzero(counts == 0))])
+    unmoved = np.concatenate([things.fixed, *map(things.columns_of, np.flatnonzero(counts == 0).tolist())])
     needed = (abs(goals - resets.observation) > things.near)[:, unmoved] & (things.near[unmoved] > 0)
     if needed.any():
         fault = f"{named(unmoved[needed.any(0)], names)} changed, which the logs never move; log some moves of it"
