@@ -132,6 +132,76 @@ class Hanoi(Sort):
         return goal if (goal != self.places).any() else self.task()
 
 
+class Gate(Sort):
+    """Two pucks cross the table's middle only while a gate is open. A button in a corner opens and shuts it."""
+
+    pucks = 2
+    button = np.array([0.4, 0.4])
+
+    def somewhere(self, puck):
+        return self.np_random.uniform((0.5, 1.3), SIDE - 0.5)
+
+    def may_lie(self, puck, place):
+        source = self.origin if self.held is not None else self.places[puck]
+        crosses = source[0] > 0 and (source[0] < SIDE / 2) != (place[0] < SIDE / 2)
+        return super().may_lie(puck, place) and (self.open or not crosses)
+
+    def task(self):
+        self.held, self.open = None, self.np_random.integers(2)
+        goal = np.append(self.scatter(), self.np_random.integers(2))
+        self.scatter()
+        return goal
+
+    def achieved(self):
+        return np.append(self.places, self.open)
+
+    def handle(self, closing):
+        self.open ^= bool(closing and self.held is None and np.linalg.norm(self.hand - self.button) < REACH)
+        super().handle(closing)
+
+    def errand(self):
+        if self.np_random.random() < 0.7:
+            yield from super().errand()
+        else:
+            was = self.open
+            while self.open == was:
+                yield self.towards(self.button, -1, 1 if self.grip <= 0 else -1)
+
+
+class Push(Sort):
+    """The magnet is gone. The hand pushes two pucks along, or passes over them if its grip is negative."""
+
+    pucks = 2
+    touch = 0.4
+
+    def somewhere(self, puck):
+        return self.np_random.uniform(1, SIDE - 1, 2)
+
+    def task(self):
+        goal = self.scatter()
+        self.scatter()
+        return goal
+
+    def handle(self, closing):
+        offsets = self.places - self.hand
+        away = np.linalg.norm(offsets, axis=1, keepdims=True)
+        self.places += offsets / away * np.maximum(self.touch - away, 0) * (self.grip > 0)
+
+    def errand(self):
+        puck = self.np_random.integers(self.pucks)
+        target = self.somewhere(puck)
+        for _ in range(100):
+            way = target - self.places[puck]
+            if np.linalg.norm(way) < 0.12:
+                break
+            way /= np.linalg.norm(way)
+            behind = self.places[puck] - self.touch * way
+            lined_up = np.linalg.norm(behind - self.hand) < 0.25
+            yield np.append(
+                self.towards(behind + 0.15 * way * lined_up, 0, 0)[:2] * (1.5 if lined_up else 1), 1 if lined_up else -1
+            )
+
+
 def play(env, episodes, seed=0):
     """One errand after another, by a shaky hand, with no goal in mind."""
     table, rows = env.unwrapped, []
@@ -153,7 +223,7 @@ def write(table: str, episodes: int, out: Path, /, seed: int = 0) -> Path:
     return out
 
 
-for kind in Sort, Hanoi:
+for kind in Sort, Hanoi, Gate, Push:
     if f"{kind.__name__}-v0" not in gymnasium.registry:
         gymnasium.register(f"{kind.__name__}-v0", kind, max_episode_steps=STEPS)
 

@@ -7,16 +7,17 @@ from tyro.conf import Positional
 
 from subgoal.commands.command import Command, Outcome
 from subgoal.config import NO_ENVIRONMENT, Config
+from subgoal.config.parts import ThingSettings
 from subgoal.config.tasks import ColumnSettings, GymSettings
 from subgoal.envs.family import Report, Source
 from subgoal.envs.registry import name_of
 from subgoal.errors import InputError, SimulatorError
-from subgoal.logs.episodes import with_goal_columns
+from subgoal.logs.episodes import GoalUnsaidError, with_goal_columns
 from subgoal.logs.read import Data
 from subgoal.logs.survey import survey
 from subgoal.logs.vetting import vetted
 from subgoal.runs.configure import configure
-from subgoal.runs.creating import logs_of, new_environment
+from subgoal.runs.creating import new_environment
 
 
 def check(env: Source | None = None, **settings: Any) -> Report:
@@ -27,18 +28,21 @@ def check(env: Source | None = None, **settings: Any) -> Report:
     config = configure(name_of(source), **settings)
     report = Report()
     try:
-        if env is None and config.gym.tolerance is None:
-            _read_only(config, settings["data"], report)
-        else:
-            new_environment(config, source, report, settings.get("data")).close()
+        _look(config, source, report, settings.get("data"))
     except (InputError, SimulatorError) as error:
         report.errors.append(str(error))
     return report
 
 
-def _read_only(config: Config, data: Data, report: Report) -> None:
-    source = vetted(with_goal_columns(logs_of(config, data), config.goal_columns))
-    report.facts, report.notes, report.warnings = survey(source, config.offline.jumps)
+def _look(config: Config, source: Source, report: Report, data: Data | None) -> None:
+    """Logs alone are surveyed even if nothing says what their goals are."""
+    try:
+        new_environment(config, source, report, data).close()
+    except GoalUnsaidError as error:
+        if config.gym.tolerance:
+            raise
+        logs = vetted(with_goal_columns(error.source, config.goal_columns))
+        report.facts, report.notes, report.warnings = survey(logs, config.offline.jumps)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +62,7 @@ class Check(Command):
     success_key: str | None = None
     """The key in a step's info that says whether the goal is reached."""
     columns: ColumnSettings = field(default_factory=ColumnSettings)
+    things: ThingSettings = field(default_factory=ThingSettings)
     gym: GymSettings = field(default_factory=GymSettings)
 
     def __call__(self) -> Outcome:

@@ -84,6 +84,14 @@ class Source(NamedTuple):
     """A second name for each of the observation's numbers, where the file has those."""
 
 
+class GoalUnsaidError(InputError):
+    """Logs were read, and nothing says what their goals are or how near is near."""
+
+    def __init__(self, message: str, source: Source) -> None:
+        super().__init__(message)
+        self.source = source
+
+
 def check_size(numbers: int) -> None:
     if numbers > MOST_NUMBERS:
         raise InputError(f"it holds over {MOST_NUMBERS:,} numbers, which is the limit; give a part of it")

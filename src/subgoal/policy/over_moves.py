@@ -10,7 +10,7 @@ import numpy as np
 from ..core.things import LETTING_GO, halves
 from ..core.values import Observation
 from ..core.world import World
-from ..planning.moves.model import LEAST_SHIFT, Step
+from ..planning.moves.model import LEAST_SHIFT, Miss, Step
 from ..planning.moves.planner import MovePlanner, Rearrangement
 from .route import Route
 from .skill import NO_MOVE
@@ -36,7 +36,7 @@ class Job:
 
     began: np.ndarray  # the observation from which it set out on its move
     plan: Rearrangement
-    missed: list[Step] = field(default_factory=list)
+    missed: list[Miss] = field(default_factory=list)
 
 
 class OverMoves:
@@ -74,7 +74,8 @@ class OverMoves:
         job = self.jobs.get(robot) if misses else None
         if job and job.plan.steps:
             self._note(robot, won=False)
-            job.missed.append(job.plan.steps[0])
+            step, places = job.plan.steps[0], job.plan.arrangements.places[0]
+            job.missed.append(Miss(step, places[step.move] if step.move < len(places) else step.target))
         self._plan(robot, seen, job.missed if job else [], job.plan.steps if job else [])
 
     def advance(self, robots: np.ndarray, seen: Observation) -> None:
@@ -103,7 +104,7 @@ class OverMoves:
             elif ended:
                 self.route.patience[robot] = self.route.clock[robot]
 
-    def _plan(self, robot: int, seen: Observation, missed: list[Step], earlier: list[Step]) -> None:
+    def _plan(self, robot: int, seen: Observation, missed: list[Miss], earlier: list[Step]) -> None:
         now, goal = (half[robot].copy() for half in halves(seen))
         plan = self.planner(now, goal, missed, earlier)
         self.jobs[robot] = Job(now, plan, missed)

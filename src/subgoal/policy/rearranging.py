@@ -60,10 +60,10 @@ class MovePolicy(Policy):
         found = self.planner(now, wanted)
         if np.isinf(found.cost):
             return Plan("no_route", np.zeros((0, len(now))), np.zeros(0, int), np.inf, obstacle=self._obstacle(found))
-        states = self.planner.things.observations(found.arrangements, now)[
-            [0] * (not found.steps) + [*range(len(found.steps) + 1)]
-        ]
-        costs = self.planner.model.prices[[step.move for step in found.steps]] if found.steps else np.zeros(1)
+        states = self.planner.things.observations(found.arrangements, now)
+        costs = self.planner.model.prices[[step.move for step in found.steps]]
+        if not found.steps:  # a plan always has a start and a goal
+            states, costs = states.repeat(2, 0), np.zeros(1)
         waypoints = states if "whole_goal" in whole else states[:, self.adapter.measures.goal_columns]
         return Plan("ok", waypoints, regrow(costs), found.cost, self._in_words(found))
 

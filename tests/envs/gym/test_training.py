@@ -35,7 +35,7 @@ def test_it_learns_and_reports_both_kinds_of_success(field_run, capsys):
 def test_landmarks_that_were_visited_lead_to_the_goal(tmp_path):
     """The agent is that of a stored run, and the landmarks are new."""
     stored = Path(__file__).parents[2] / "stored/format-2/landmarks"
-    settings = {"from_run": stored, "steps": 6400, "round_steps": 1600, "gym": {"test_tasks": 20}, "evaluations": 1}
+    settings = {"from_run": stored, "steps": 12_800, "round_steps": 1600, "gym": {"test_tasks": 20}, "evaluations": 1}
     results = subgoal.train(toys.Screen, out=tmp_path, planner={"updates": 0}, progress=False, **settings)
     assert len(load_file(tmp_path / "checkpoint.safetensors")["weights.planner.roadmap.landmarks"]) > 20
     assert results["success_rate"] >= 0.85

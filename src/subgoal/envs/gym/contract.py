@@ -113,7 +113,7 @@ def _compare_rewards(subject: Subject, findings: Findings, report: Report) -> No
         raise InputError(f"the step reward differs from compute_reward by an amount that follows the goal; {fix}")
     report.notes.append(
         f"compute_reward is {'sparse' if findings.sparse else 'dense'}, and {findings.best_reward + 0:g} at the goal. "
-        "It defines arrival. The agent trains on time, on progress towards each waypoint, and on failures."
+        "It defines arrival."
     )
     if differs.any():
         report.notes.append(

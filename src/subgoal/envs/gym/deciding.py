@@ -1,20 +1,23 @@
 """Checks and measures an environment, and decides the settings that follow from that."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 
 from subgoal.config import Config
 from subgoal.config.changes import Changes, among, dotted, nested, overlaid
 from subgoal.config.parts import LandmarkPlannerSettings
+from subgoal.core.things import named
 from subgoal.core.values import WIDE
 from subgoal.envs.family import Report, Source
 from subgoal.envs.gym.contract import examine
+from subgoal.envs.gym.flat import PROBING_STEPS, distant_columns
 from subgoal.envs.gym.maker import Maker
 from subgoal.envs.gym.measure import SUBTASK_STEPS, describe, measure
 from subgoal.envs.gym.measures import Measures
-from subgoal.envs.gym.subject import USUAL_STEP_LIMIT, Subject
+from subgoal.envs.gym.subject import USUAL_STEP_LIMIT, FlatError, Subject
+from subgoal.envs.gym.things.deciding import NOTHING_MOVES
 from subgoal.errors import InputError, SimulatorError
 from subgoal.policy.parts import directed
 
@@ -59,7 +62,18 @@ def measured(
     """
     config = _without_twins(config)
     rng = np.random.default_rng([0, MEASURING_STREAM])  # not the run's seed, or two seeds could be two methods
-    subject = Subject(Maker.of(source, flat or config), config.success_key)
+    try:
+        subject = Subject(Maker.of(source, flat or config), config.success_key)
+    except FlatError as error:
+        with Maker.of(source, config)() as env:
+            config = replace(config, goal_columns=distant_columns(env) or None)
+        if not config.goal_columns:
+            raise InputError(f"{NOTHING_MOVES}; and {error}" if config.data else str(error)) from None
+        report.notes.append(
+            f"The goal is {named(config.goal_numbers or ())}, in which goals lie far off  (--goal-columns)"
+        )
+        subject = Subject(Maker.of(source, config), config.success_key)
+        subject.steps_taken += PROBING_STEPS
     try:
         measures = measuring(subject, config, report, rng)
     except (InputError, SimulatorError) as error:

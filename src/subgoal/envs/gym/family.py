@@ -97,6 +97,6 @@ GYM = Family(
     identify=identify,
     inherit=inherit,
 )
-OGBENCH_PROTOCOL: Changes = {"goal_columns": (0, 1), "gym": {"test_tasks": 250}}
-"""Its mazes' goals are positions, and a test is five tasks of 50 episodes."""
+OGBENCH_PROTOCOL: Changes = {"gym": {"test_tasks": 250}}
+"""A test on one of its mazes is five tasks of 50 episodes."""
 OGBENCH = GYM._replace(presets={name: [OGBENCH_PROTOCOL, *layers] for name, layers in GYM.presets.items()})

@@ -6,8 +6,13 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from subgoal.config.tasks import FIRST_TRAINING_SEED
 from subgoal.envs.gym.wrapper import GoalWrapper
 from subgoal.errors import InputError
+
+PROBES, PROBING_STEPS = 10, 100
+DISTANT, NEVER_MOVED = 3.0, 1e4
+"""Goals are distant in a number if they lie so many times as far off as a probe moves it, and under the second."""
 
 
 class FlatGoals(GoalWrapper):
@@ -25,15 +30,39 @@ class FlatGoals(GoalWrapper):
         super().__init__(env, lambda observation: observation[self.columns], self._goal_in, tolerance)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        if (tasks := getattr(self.unwrapped, "num_tasks", 0)) and seed is not None and not options:
-            options = {"task_id": seed % tasks + 1}
-        return super().reset(seed=seed, options=options)
+        return super().reset(seed=seed, options=options or _task_of(self, seed))
 
     def _goal_in(self, observation: np.ndarray, info: dict[str, Any]) -> np.ndarray:
         if "goal" not in info:
             raise InputError("reset's info has no 'goal'; say where the goal is with subgoal.GoalWrapper")
         goal = self.given_goal = np.asarray(info["goal"])
         return goal[self.columns] if goal.shape == observation.shape else goal
+
+
+def _task_of(env: gymnasium.Env, seed: int | None) -> dict[str, Any] | None:
+    tasks = getattr(env.unwrapped, "num_tasks", 0)
+    return {"task_id": seed % tasks + 1} if tasks and seed is not None else None
+
+
+def distant_columns(env: gymnasium.Env) -> tuple[int, ...]:
+    """Where a goal is a whole observation, its numbers that say where to go. It takes `PROBING_STEPS` random steps.
+
+    Those are the ones in which goals lie far off, beside how far a few steps move them. A posture's never do.
+    """
+    apart, moved = [], []
+    for seed in range(FIRST_TRAINING_SEED, FIRST_TRAINING_SEED + PROBES):
+        start, info = env.reset(seed=seed, options=_task_of(env, seed))
+        if np.shape(info.get("goal")) != np.shape(start) or np.ndim(start) != 1:
+            return ()
+        start = np.array(start, float)
+        env.action_space.seed(seed)
+        apart.append(abs(info["goal"] - start))
+        moved.append(
+            np.max([abs(env.step(env.action_space.sample())[0] - start) for _ in range(PROBING_STEPS // PROBES)], 0)
+        )
+    ratios = np.mean(apart, 0) / (np.median(moved, 0) + 1e-9)
+    distant = ratios > max(DISTANT, ratios.max() / 10)
+    return tuple(np.flatnonzero(distant).tolist()) if ratios.max() < NEVER_MOVED else ()
 
 
 def with_flat_goals(make: Callable[..., Any], columns: Sequence[int], tolerance: Any, /, **arguments: object) -> Any:

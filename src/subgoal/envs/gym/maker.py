@@ -88,7 +88,9 @@ class Seeded(gymnasium.Wrapper):
         theirs = random.getstate()
         random.seed(seed)
         try:
-            return self._drawing(self.env.reset, seed=seed, **copy.deepcopy(self._options))
+            return self._drawing(
+                self.env.reset, seed=seed, **copy.deepcopy({"options": options} if options else self._options)
+            )
         finally:
             random.setstate(theirs)
 

@@ -22,6 +22,10 @@ MOST_GOAL_NUMBERS = 64
 MOST_OBSERVATION_NUMBERS = 4096
 
 
+class FlatError(InputError):
+    """An environment's observations are one vector, and nothing says which of its numbers are the goal."""
+
+
 class Subject:
     """The one copy of an environment that lives in this process, and its reward function."""
 
@@ -32,7 +36,11 @@ class Subject:
         """The keys of the info that have not been found to mean something else than success."""
         self.copies = Copies(make, self.keys, {0: self.env})
         self.bounds = bounds_of(self.env.action_space)
-        _check_observations(self.env.observation_space)
+        try:
+            _check_observations(self.env.observation_space)
+        except InputError:
+            self.copies.close()
+            raise
         self.context = self.env.observation_space.get(CONTEXT, spaces.Box(0, 1, (0,)))
         limited = self.env.has_wrapper_attr("_max_episode_steps")
         self.step_limit: int | None = self.env.get_wrapper_attr("_max_episode_steps") if limited else None
@@ -121,7 +129,7 @@ def _check_observations(observation: gymnasium.Space) -> None:
         if key in KEYS and isinstance(part, spaces.Box) and len(part.shape) >= (2 if part.dtype == np.uint8 else 3):
             raise InputError(f"images are not supported: {key} has shape {part.shape}; give the state as a vector")
     if not set(KEYS) <= parts.keys():
-        raise InputError(
+        raise (FlatError if isinstance(observation, spaces.Box) else InputError)(
             f"observation_space must be a Dict of {', '.join(KEYS)}; "
             "subgoal.GoalWrapper or --goal-columns makes one from a Box"
         )

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sys
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -15,30 +16,49 @@ from subgoal.errors import InputError, SimulatorError
 from subgoal.policy.policy import Policy
 
 MOST_FRAMES = 120
+NO_PICTURES = "the environment does not render; it must take render_mode='rgb_array'"
 Framing = Callable[[Any, Any], Image.Image]
 """Makes a frame of an observation, and of the environment's picture if it has one."""
 
 
 def record(make: Maker, policy: Policy, seed: int, limit: int, path: Path, framing: Framing | None = None) -> None:
-    """Raises SimulatorError if the environment cannot render."""
+    """Raises SimulatorError if the environment cannot render, unless `framing` does without its pictures."""
     headless = sys.platform == "linux" and not os.environ.get("DISPLAY")
     drivers = {"MUJOCO_GL": "egl", "SDL_VIDEODRIVER": "offscreen"} if headless else {}
-    with contextlib.closing(Worker(film, make, policy, seed, limit, path, framing, variables=drivers)) as worker:
-        worker.receive()
+
+    def attempt(renders: bool) -> None:
+        with contextlib.closing(
+            Worker(film, make, policy, seed, limit, path, framing, renders, variables=drivers)
+        ) as worker:
+            worker.receive()
+
+    try:
+        attempt(renders=True)
+    except SimulatorError:
+        if framing is None:
+            raise
+        attempt(renders=False)
 
 
 def film(
-    channel: Channel, make: Maker, policy: Policy, seed: int, limit: int, path: Path, framing: Framing | None
+    channel: Channel,
+    make: Maker,
+    policy: Policy,
+    seed: int,
+    limit: int,
+    path: Path,
+    framing: Framing | None,
+    renders: bool,
 ) -> None:
     """One episode, until the policy has arrived or the episode ends."""
+    warnings.filterwarnings("ignore", ".*render_mode")
     try:
-        env = make(render_mode="rgb_array")
+        env = make(render_mode="rgb_array") if renders else make()
     except InputError:  # it may take no such argument, and render all the same
         env = make()
     with env:
-        renders = env.render_mode == "rgb_array" or "rgb_array" in env.metadata.get("render_modes", ())
-        if not (renders or framing):
-            raise SimulatorError("the environment does not render; it must take render_mode='rgb_array'")
+        if renders and "rgb_array" not in (env.render_mode, *env.metadata.get("render_modes", ())):
+            raise SimulatorError(NO_PICTURES)
         observation = env.reset(seed=seed)[0]
         frames = []
         every = 1
@@ -47,6 +67,8 @@ def film(
             ended = terminated or truncated or policy.status == "arrived"
             if step % every == 0 or ended:
                 picture: Any = env.render() if renders else None
+                if renders and picture is None:
+                    raise SimulatorError(NO_PICTURES)
                 frames.append(framing(observation, picture) if framing else Image.fromarray(picture))
             if ended:
                 break

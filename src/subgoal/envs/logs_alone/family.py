@@ -22,7 +22,7 @@ from subgoal.envs.gym.things.deciding import NOTHING_MOVES
 from subgoal.envs.logs_alone.stand_in import StandIn, action_space_of
 from subgoal.errors import InputError, SimulatorError
 from subgoal.experience.ground import ground_of
-from subgoal.logs.episodes import Logs, with_goal_columns
+from subgoal.logs.episodes import GoalUnsaidError, Logs, with_goal_columns
 from subgoal.logs.episodes import Source as LogSource
 from subgoal.logs.vetting import options_in
 from subgoal.policy.policy import Policy
@@ -103,9 +103,11 @@ def _from_logs(config: Config, source: Source, data: LogSource, report: Report) 
     named = logged.naming_goal(config)
     logs = with_goal_columns(data, named.goal_columns).logs
     if not logs.achieved.shape[1]:
-        raise InputError(f"{NOTHING_MOVES}. If the goal is a place, say which numbers hold it: --goal-columns")
+        raise GoalUnsaidError(
+            f"{NOTHING_MOVES}. If the goal is a place, say which numbers hold it: --goal-columns", data
+        )
     if not (tolerance := config.gym.tolerance or (logged.things and named.gym.goal_scale)):
-        raise InputError("with no environment, say from what distance a goal is reached: --tolerance")
+        raise GoalUnsaidError("with no environment, say from what distance a goal is reached: --tolerance", data)
     taken = logs.actions[~logs.last]
     actions = action_space_of(taken.min(0), taken.max(0), taken.dtype, *options_in(data))
     seen, goals = (np.zeros((2, part.shape[1])) for part in logs[:2])

@@ -18,7 +18,8 @@ LINGERING = 3
 """The steps after a thing has come to rest that still belong to its move, since the robot lets go in them."""
 SLOW_APPROACH, SLOW_CARRY = 1.5, 2.0
 """What takes this many times as long as is usual holds a failed try."""
-BLUR_STEPS, LEAST_BLUR = 1.5, 0.05
+LEAST_BLUR = 0.05
+"""In spreads of a number, the noise on a posture. The robot's numbers get twice that, and their change in a step."""
 EXACT = 0.1
 """In spreads of an action, the error beyond which the loss grows only linearly, as it should where logs disagree."""
 
@@ -78,7 +79,7 @@ def blur_of(things: Things, play: Play, rows: np.ndarray) -> np.ndarray:
     It is strongest on those that change fast. A skill that can read its last action from its speed only repeats it.
     """
     before, after = (things.scaled(play.observations[each], things.robot) for each in (rows, rows + 1))
-    robot = np.hypot(BLUR_STEPS * (after - before).std(0), 2 * LEAST_BLUR)
+    robot = np.hypot((after - before).std(0), 2 * LEAST_BLUR)
     return np.append(robot, np.full(things.posture_columns.shape[1], LEAST_BLUR)).astype(np.float32)
 
 

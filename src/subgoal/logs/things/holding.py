@@ -50,7 +50,12 @@ class Hand:
                 self.weights = np.column_stack([self.weights, weights / np.quantile(changes[changes > 0], FAST)])
                 fits.append(_fit(robot @ self.weights[:, -1:], held))
         axis = int(np.argmin([*(fit.left for fit in fits), AT_ALL]))
-        return Hold(axis, *fits[axis].weights[::-1]) if axis < len(fits) else None
+        if axis == len(fits):
+            return None
+        hold = Hold(axis, *fits[axis].weights[::-1])
+        gaps = abs((values - hold.centre) / hold.scale - self._robot @ self.weights[:, axis])
+        # A second reading of the robot's own place follows it too, but is never left behind.
+        return hold if np.quantile(gaps[~moving], FAST) > 1 + np.median(gaps[rows]) else None
 
     def new_axis(self) -> int:
         """For a number that the robot changes without following it, as it does a dial's."""

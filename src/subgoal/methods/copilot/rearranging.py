@@ -33,7 +33,7 @@ from subgoal.policy.skill import Skill
 
 PER_CALL = 50
 """Updates for which batches are made at once."""
-RULES_BATCH, RULES_RATE = 32, 5e-3
+RULES_BATCH, RULES_RATE = 32, 3e-3
 PRACTICE_RATE = 0.2
 """Factor on the learning rate, once the logs have been learned."""
 OWN_SHARE = 0.5

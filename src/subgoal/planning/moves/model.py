@@ -35,6 +35,13 @@ class Step(NamedTuple):
     target: np.ndarray
 
 
+class Miss(NamedTuple):
+    """A move that failed, and where its thing lay."""
+
+    step: Step
+    source: np.ndarray
+
+
 class Options(NamedTuple):
     """A batch of moves, each from an arrangement of its own."""
 
@@ -80,12 +87,12 @@ class MoveModel:
         return np.append(which, each), np.append(thing, things.size + press), targets
 
     def outcomes(
-        self, before: Arrangement, moves: np.ndarray, targets: np.ndarray, missed: Sequence[Step] = ()
+        self, before: Arrangement, moves: np.ndarray, targets: np.ndarray, missed: Sequence[Miss] = ()
     ) -> tuple[Options, Arrangement]:
         """A move that has been `missed` costs more, and ever more so, until another way is cheaper."""
         things = self.things
         log_odds, matrices = self.weights.rules(relations(things, before, moves, targets))
-        way = ways(things, before, moves, targets)[1]
+        sources, way = ways(things, before, moves, targets)
         shifts = shifts_by(matrices[:, :-1], way) * things.axes
         shifts *= np.linalg.norm(shifts, axis=-1, keepdims=True) > LEAST_SHIFT
         moved = (moves[:, None] == np.arange(things.size))[..., None]
@@ -93,9 +100,10 @@ class MoveModel:
         pressed = np.flatnonzero(moves >= things.size)
         flags[pressed] = things.presses[moves[pressed, None] - things.size, np.arange(flags.shape[1]), flags[pressed]]
         after = before._replace(places=before.places + np.where(moved, way[:, None], shifts), flags=flags)
-        misses = sum(
-            (moves == move) & (np.linalg.norm(targets - aim, axis=1) < 2 * LEAST_SHIFT) for move, aim in missed
-        )
+        misses = np.zeros(len(moves))
+        for (move, target), source in missed:
+            apart = np.maximum(*(np.linalg.norm(each, axis=1) for each in (targets - target, sources - source)))
+            misses += (moves == move) & (apart < 2 * LEAST_SHIFT)
         doubt = DOUBT * np.maximum(UNLIKELY / 2 - log_odds, 0) + HABIT * np.logaddexp(0, -log_odds)
         costs = self.prices[moves] * (1 + doubt + np.square(misses) / 2)
         return Options(moves, targets, log_odds, costs), after

@@ -16,7 +16,7 @@ from ...core.rows import join, take
 from ...core.shapes import Flags
 from ...core.things import Arrangement
 from ..graph import Graph, route_from
-from .model import UNLIKELY, MoveModel, Options, Step
+from .model import UNLIKELY, Miss, MoveModel, Options, Step
 from .presses import PressCount
 
 MOST_EXPANSIONS = 3000
@@ -46,7 +46,7 @@ class MovePlanner:
         """Of the latest plans."""
 
     def __call__(
-        self, now: np.ndarray, wanted: np.ndarray, missed: Sequence[Step] = (), earlier: Sequence[Step] = ()
+        self, now: np.ndarray, wanted: np.ndarray, missed: Sequence[Miss] = (), earlier: Sequence[Step] = ()
     ) -> Rearrangement:
         """From one observation to another. What is left of an `earlier` plan is kept unless there is a cheaper one."""
         began = time.perf_counter()
@@ -55,7 +55,7 @@ class MovePlanner:
         return plan
 
     def _plan(
-        self, now: np.ndarray, wanted: np.ndarray, missed: Sequence[Step], earlier: Sequence[Step]
+        self, now: np.ndarray, wanted: np.ndarray, missed: Sequence[Miss], earlier: Sequence[Step]
     ) -> Rearrangement:
         start, goal = self.things.arrangement(now), self.things.arrangement(wanted)
         search = Search(self, start, goal, missed)
@@ -114,7 +114,7 @@ class MovePlanner:
 class Search:
     """The graph of one task. Node 0 is its start."""
 
-    def __init__(self, planner: MovePlanner, start: Arrangement, goal: Arrangement, missed: Sequence[Step]) -> None:
+    def __init__(self, planner: MovePlanner, start: Arrangement, goal: Arrangement, missed: Sequence[Miss]) -> None:
         self.planner, self.goal, self.missed = planner, goal, missed
         self.nodes: list[Arrangement] = []
         """Each is a batch of one."""

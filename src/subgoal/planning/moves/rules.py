@@ -24,8 +24,11 @@ class Rules(NamedTuple):
 
     def __call__(self, relations: Features) -> tuple[Numbers, Numbers]:
         """Returns the log-odds that each move is possible, and the matrices that take its way to each thing's shift."""
-        outputs = self.relation(relations)
-        return self.verdict(namespace(outputs).max(outputs[..., :EMBEDDING], axis=-2))[..., 0], outputs[..., EMBEDDING:]
+        xp, outputs = namespace(relations), self.relation(relations)
+        signs = outputs[..., :EMBEDDING]
+        strongest = signs.max(-2)  # softened, or a thing whose signs begin weak would never be learned from
+        strongest += xp.log(xp.exp(signs - strongest[..., None, :]).sum(-2))
+        return self.verdict(strongest)[..., 0], outputs[..., EMBEDDING:]
 
 
 def ways(things: Things, before: Arrangement, moves: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

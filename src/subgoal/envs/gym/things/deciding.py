@@ -37,11 +37,22 @@ def things_in(source: Source, config: Config, wanted: tuple[int, ...] = ()) -> T
         return None
     groups = [goal_numbers(source, _columns(group), "things.columns") for group in settings.columns or ()] or None
     things = find_things(source.logs, groups, goal_numbers(source, settings.robot, "things.robot"), wanted)
-    if things and len(moves_in(things, source.logs.observations, source.logs.last).move) > 1:
+    if (
+        things
+        and _evident(things, config)
+        and len(moves_in(things, source.logs.observations, source.logs.last).move) > 1
+    ):
         return things
     if any(among(name, ["things"]) for name in config.changed):
         raise InputError(f"{NOTHING_MOVES}, so the things settings do not apply")
     return None
+
+
+def _evident(things: Things, config: Config) -> bool:
+    """A number that rests and follows no hand may be a dial, but as well the place of a robot that often waits."""
+    held = things.place_columns[:, things.hand.any(0)]
+    counted = things.near[np.append(held[held != ABSENT], things.flag_columns)]
+    return bool(counted.any() or config.things.plan or config.things.columns)
 
 
 def _columns(group: str) -> list[int | str]:
@@ -52,23 +63,21 @@ def about(things: Things, source: Source, config: Config, columns: tuple[int, ..
     """With only these columns counting. None if one of them is the robot's, so that the goal is a place to go to."""
     if np.isin(columns, things.posture_columns).any():
         things = things_in(source, config, columns) or things
-    some = source.logs.observations[:: len(source.logs.last) // 5000 + 1]
-    counted = list(columns)
-    for flag in things.flag_columns:  # a goal may hold a flag's twin in its place
-        for at, column in enumerate(columns):
-            if (
-                len(np.unique(some[:, [flag, column]], axis=0))
-                == len(np.unique(some[:, column]))
-                == 2
-                > things.near[column] + 1
-            ):
-                counted[at] = flag
-    if things.near[counted].all() and not np.isin(counted, things.fixed).all():
-        return things._replace(near=things.near * np.isin(np.arange(len(things.near)), counted))
+    counted = [_flag_for(things, source.logs, column) for column in columns]
+    chosen = things._replace(near=things.near * np.isin(np.arange(len(things.near)), counted))
+    if things.near[counted].all() and len(chosen.goal_columns) and _evident(chosen, config):
+        return chosen
     if config.things.plan:
         stray = [column for column in counted if not things.near[column]] or counted
         raise InputError(f"things.plan needs a goal of things that the logs move, and {named(stray)} is none of them")
     return None
+
+
+def _flag_for(things: Things, logs: Logs, column: int) -> int:
+    """The flag that says the same as a column, or else the column itself."""
+    some = logs.observations[:: len(logs.last) // 5000 + 1]
+    twins = (some[:, things.flag_columns] != some[0, things.flag_columns]) == (some[:, [column]] != some[0, column])
+    return int(np.append(things.flag_columns[twins.all(0)], column)[0])
 
 
 def naming_goal(config: Config, things: Things, logs: Logs, radii: np.ndarray | None) -> tuple[Config, Things]:
