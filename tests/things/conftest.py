@@ -31,4 +31,6 @@ def hanoi(shared, logs_of):
 @pytest.fixture(scope="session")
 def gate(shared, logs_of):
     """From logs alone."""
-    return shared("gate", lambda out: subgoal.train(data=logs_of("Gate"), out=out, **QUICK))
+    return shared(
+        "gate", lambda out: subgoal.train(data=logs_of("Gate", 100), out=out, **QUICK | {"offline": {"updates": 4000}})
+    )

@@ -41,12 +41,12 @@ def test_things_are_found_in_any_order_and_units_and_among_clutter(gate_logs, se
     assert things.near[columns] / units[order[columns]] == pytest.approx([0.36] * 4, abs=0.04)
 
 
-def test_a_noisy_sensor_changes_neither_the_things_nor_their_moves(gate_logs):
+def test_a_noisy_sensor_loses_neither_the_things_nor_their_moves(gate_logs):
     noise = np.random.default_rng(0).normal(0, 0.004, gate_logs.observations.shape) * (np.arange(8) < 7)
     clean, noisy = gate_logs, with_observations(gate_logs, gate_logs.observations + noise)
-    counts = [len(moves_in(find_things(each), each.observations, each.last).move) for each in (clean, noisy)]
+    ends = [moves_in(find_things(each), each.observations, each.last).end for each in (clean, noisy)]
     assert places_of(find_things(noisy)) == [[3, 4], [5, 6]]
-    assert counts[1] == pytest.approx(counts[0], rel=0.1)
+    assert (abs(ends[0][:, None] - ends[1]).min(1) <= 2).mean() > 0.95
 
 
 def test_a_turn_that_the_hand_does_not_decide_is_a_posture_and_its_angle_is_found(logs_of):

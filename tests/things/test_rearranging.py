@@ -85,7 +85,7 @@ def test_a_move_that_keeps_failing_gives_way_to_another_plan(hanoi):
     planner = subgoal.load(hanoi).planner
     start, goal = np.array(TOWER, float), np.array([3, 3, -1, 5, 1, 1, 3, 1, 5.0])
     (straight,) = planner(start, goal).steps
-    miss = Miss(straight, planner.things.arrangement(start).places[0])
+    miss = Miss(straight, planner.things.arrangement(start), budged=True)
     assert len(planner(start, goal, [miss]).steps) == 1
     assert [step.move for step in planner(start, goal, [miss] * 3).steps] == [0, 0]
 

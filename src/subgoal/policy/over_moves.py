@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from ..core.rows import take
 from ..core.things import LETTING_GO, halves
 from ..core.values import Observation
 from ..core.world import World
@@ -18,7 +19,7 @@ from .skill import NO_MOVE
 if TYPE_CHECKING:
     from subgoal.config.parts import SubtaskSettings
 
-PATIENCE = 2.0
+PATIENCE = 2.2
 """A move has failed once it has taken this many times as long as it usually does."""
 SETTLING, SETTLED = 2, 10
 """Things have settled once they have rested for the first many steps and been let go, or for the second in any case."""
@@ -74,8 +75,9 @@ class OverMoves:
         job = self.jobs.get(robot) if misses else None
         if job and job.plan.steps:
             self._note(robot, won=False)
-            step, places = job.plan.steps[0], job.plan.arrangements.places[0]
-            job.missed.append(Miss(step, places[step.move] if step.move < len(places) else step.target))
+            step, before = job.plan.steps[0], take(job.plan.arrangements, 0)
+            shifts = self.things.arrangement(halves(seen)[0][robot]).places - before.places
+            job.missed.append(Miss(step, before, bool(np.linalg.norm(shifts[step.move : step.move + 1]) > LEAST_SHIFT)))
         self._plan(robot, seen, job.missed if job else [], job.plan.steps if job else [])
 
     def advance(self, robots: np.ndarray, seen: Observation) -> None:
@@ -107,6 +109,8 @@ class OverMoves:
     def _plan(self, robot: int, seen: Observation, missed: list[Miss], earlier: list[Step]) -> None:
         now, goal = (half[robot].copy() for half in halves(seen))
         plan = self.planner(now, goal, missed, earlier)
+        if earlier and not (plan.steps or self._settled[robot]):  # all is in place, but not yet let go
+            plan = self.jobs[robot].plan
         self.jobs[robot] = Job(now, plan, missed)
         self.left[robot] = plan.cost
         move, target = plan.steps[0] if plan.steps else (NO_MOVE, np.zeros(self.things.hand.shape[1]))

@@ -74,7 +74,7 @@ class LoggedMoves:
     def batch(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The relations of logged moves, each followed by made-up ones; the logged ones' ways; and their shifts."""
         things = self.things
-        logged = rng.integers(len(self.moves), size=count)
+        logged = self._some_of(rng.choice(np.flatnonzero(self._counts), count), rng)
         before, moves, targets = self._made_up(logged.repeat(1 + MADE_UP), rng)
         real = slice(None, None, 1 + MADE_UP)
         for part, own in zip((*before, moves, targets), (*self.before, self.moves, self.targets), strict=True):
@@ -85,6 +85,10 @@ class LoggedMoves:
         ]
         rows = relations(things, before, moves, targets)
         return rows.reshape(count, 1 + MADE_UP, *rows.shape[1:]), way, shifts
+
+    def _some_of(self, moves: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """A logged move of each of these kinds. Drawing by kind keeps a rare one from seeming impossible."""
+        return self._order[self._counts.cumsum()[moves] - 1 - rng.integers(self._counts[moves])]
 
     def _made_up(self, logged: np.ndarray, rng: np.random.Generator) -> tuple[Arrangement, np.ndarray, np.ndarray]:
         """Each differs from a logged move in few ways, so that the rules must find what really decides."""
@@ -98,7 +102,7 @@ class LoggedMoves:
             return rng.integers(len(self.moves), size=count)
 
         moves = np.where(some(0.4), rng.choice(np.flatnonzero(self._counts), count), self.moves[logged])
-        alike = self._order[self._counts.cumsum()[moves] - 1 - rng.integers(self._counts[moves])]
+        alike = self._some_of(moves, rng)
         own, other = take(self.before, logged), take(self.before, any_logged())
         mixed = some(0.4, 1)
         before = Arrangement(

@@ -16,7 +16,9 @@ SOONER = 0.75
 """Each of them counts for this share of the one before."""
 LINGERING = 3
 """The steps after a thing has come to rest that still belong to its move, since the robot lets go in them."""
-SLOW_APPROACH, SLOW_CARRY = 1.5, 2.0
+USUAL = 0.75
+"""The quantile of the steps that a part of a move usually takes."""
+SLOW_APPROACH, SLOW_CARRY = 1.3, 1.5
 """What takes this many times as long as is usual holds a failed try."""
 LEAST_BLUR = 0.05
 """In spreads of a number, the noise on a posture. The robot's numbers get twice that, and their change in a step."""
@@ -40,12 +42,12 @@ class Examples(NamedTuple):
 
 
 def examples_of(things: Things, play: Play, moves: Moves, logged: Moves) -> Examples:
-    """What is usual is what the `logged` moves of each skill take."""
+    """What is usual is what the `logged` moves of each skill take. The examples of a rare skill are repeated."""
     skills = things.skills.argmax(1)
     usual = np.zeros((2, things.moves))
     for skill in np.unique(skills[logged.move]):
         own = take(logged, skills[logged.move] == skill)
-        usual[:, skills == skill] = np.median([own.start - own.first, own.end - own.start], 1, keepdims=True)
+        usual[:, skills == skill] = np.quantile([own.start - own.first, own.end - own.start], USUAL, 1)[:, None]
     approach, carry = usual[:, moves.move]
     following = np.append(moves.start[1:], len(play.last))
     moves = moves._replace(first=np.maximum(moves.first, moves.start - np.ceil(SLOW_APPROACH * approach).astype(int)))
@@ -58,7 +60,9 @@ def examples_of(things: Things, play: Play, moves: Moves, logged: Moves) -> Exam
     )
     counts = stops - moves.first
     rows = np.repeat(stops - counts.cumsum(), counts) + np.arange(counts.sum())
-    return Examples(rows, *(np.repeat(each, counts) for each in (moves.move, moves.end, limits)))
+    examples = Examples(rows, *(np.repeat(each, counts) for each in (moves.move, moves.end, limits)))
+    shown = np.bincount(skills[examples.moves])[skills[examples.moves]]
+    return take(examples, np.arange(len(rows)).repeat(np.sqrt(shown.max(initial=0) / shown).round().astype(int)))
 
 
 def batches_of(

@@ -23,6 +23,8 @@ FIXED_NEAR = 0.1
 """The share of its spread by which a goal may differ in a number that never moves."""
 TOGETHER = 0.6
 """The share of its motion that a number has in common with the thing that it belongs to."""
+APART = 0.2
+"""Two numbers that follow the hand alike are of two things if this share of their motion differs."""
 LAG_STEPS = 5
 """Two changes within a window of this length count as one motion."""
 
@@ -123,11 +125,9 @@ def _sorted(
     A group that does not follow the hand belongs to the thing that moves when it does, as the turn of a cube does. If
     there is none, it is flags or else a thing of its own, such as a dial.
     """
-    groups = sorted(groups, key=lambda group: -len(group))
     values = {column: len(np.unique(seen[:, column])) for column in np.concatenate(groups).tolist()}
-    holds = [
-        _held(seen, resting, [column for column in group.tolist() if values[column] > 2], hand) for group in groups
-    ]
+    smooth = np.isin(np.arange(seen.shape[1]), [column for column in values if values[column] > 2])
+    holds, groups = _held(seen, resting, groups, smooth, hand)
     things = [(place, group) for place, group in zip(holds, groups, strict=True) if place]
     astir = np.array([maximum_filter1d(resting.moving[:, list(place)].any(1), LAG_STEPS) for place, _ in things])
     flags = []
@@ -150,15 +150,30 @@ def _sorted(
     return [place for place, _ in things], [np.setdiff1d(group, list(place)) for place, group in things], sorted(flags)
 
 
-def _held(seen: np.ndarray, resting: Resting, columns: list[int], hand: Hand) -> Place:
-    place: Place = {}
-    for column in columns:
-        hold = (
-            hand.hold(seen[:, column], resting.moving[:, column]) if (resting.lasting | resting.own)[column] else None
-        )
-        if hold and all(hold.axis != other.axis for other in place.values()):
-            place[column] = hold
-    return place
+def _held(
+    seen: np.ndarray, resting: Resting, groups: list[np.ndarray], smooth: np.ndarray, hand: Hand
+) -> tuple[list[Place], list[np.ndarray]]:
+    """Each group's numbers that follow the hand. One that follows it twice is two things, as a tray and its load are."""
+    waiting, places, done = sorted(groups, key=len), [], []
+    while waiting:
+        group = waiting.pop()
+        alone = ~np.delete(resting.moving, np.union1d(group, np.flatnonzero(~(smooth & resting.lasting))), 1).any(1)
+        place: Place = {}
+        for column in group[(smooth & (resting.lasting | resting.own))[group]].tolist():
+            moving = resting.moving[:, column]
+            hold = hand.hold(seen[:, column], moving & alone if (moving & alone).sum() > moving.sum() / 10 else moving)
+            twin = next((other for other in place if hold and place[other].axis == hold.axis), None)
+            if twin is not None and (resting.moving[:, twin] != moving).sum() > APART * moving.sum():
+                agreeing = [(resting.moving[:, group] == resting.moving[:, [each]]).sum(0) for each in (column, twin)]
+                nearer = agreeing[0] > agreeing[1]
+                waiting += [group[nearer], group[~nearer]]
+                break
+            if hold and twin is None:
+                place[column] = hold
+        else:
+            places.append(place)
+            done.append(group)
+    return places, done
 
 
 def _matched(seen: np.ndarray, postures: list[np.ndarray], shapes: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from subgoal.logs.episodes import Logs
 
 RARE = 0.1
-"""A change that is this rare beside the usual one is taken for two presses at once."""
+"""A change that is this rare beside the usual one is no press of its own, if two others at once would make it."""
 
 
 def presses_of(logs: Logs, columns: Sequence[int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -25,8 +25,11 @@ def presses_of(logs: Logs, columns: Sequence[int]) -> tuple[np.ndarray, np.ndarr
     rows = np.flatnonzero((levels[1:] != levels[:-1]).any(1) & ~logs.last[:-1])
     before, after = levels[rows], levels[rows + 1]
     changed, which, counts = np.unique(before != after, axis=0, return_inverse=True, return_counts=True)
+    common = counts > RARE * np.median(counts[which]) if len(rows) else counts > 0
+    pairs = {both.tobytes() for one in changed[common] for both in one ^ changed[common]}
+    own = common | np.array([pattern.tobytes() not in pairs for pattern in changed], bool)
     presses = []
-    for press in np.flatnonzero(counts > max(RARE * np.median(counts[which]), 1))[::-1]:
+    for press in np.flatnonzero(own & (counts > 1))[::-1]:
         table = np.tile(np.arange(most, dtype=np.int8), (len(kept), 1))
         for flag in np.flatnonzero(changed[press]):
             if len(values[flag]) == 2:  # if it goes only one way, the rules learn that

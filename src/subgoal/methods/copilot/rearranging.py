@@ -12,6 +12,7 @@ from subgoal.core.values import Metrics, Round
 from subgoal.learning.moves.rules import LoggedMoves, rules_loss
 from subgoal.learning.moves.skill import (
     EXACT,
+    USUAL,
     Examples,
     Play,
     batches_of,
@@ -162,5 +163,6 @@ class Rearranging:
         moves, skills = self._moves, self.things.skills.argmax(1)
         steps = np.full(self.things.moves, np.inf)
         for move in np.unique(moves.move):
-            steps[move] = np.median((moves.end - moves.first)[skills[moves.move] == skills[move]])
+            taken = (moves.end - moves.first)[skills[moves.move] == skills[move]]
+            steps[move] = np.minimum(taken, np.quantile(taken, USUAL)).mean()
         return steps

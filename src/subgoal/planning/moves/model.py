@@ -14,6 +14,8 @@ UNLIKELY = -3.0
 """The log-odds under which a move is taken to be impossible."""
 DOUBT = 4.0
 """What a move costs more for each unit by which its log-odds are under half of that, in units of its time."""
+LAST_RESORT = 1000.0
+"""What an impossible move costs more, in the same unit. It is in a plan only if nothing else will do."""
 HABIT = 0.2
 """Weight of a move's surprise, so that of two ways the one more like the logs wins."""
 LEAST_SHIFT = 1.0
@@ -36,10 +38,11 @@ class Step(NamedTuple):
 
 
 class Miss(NamedTuple):
-    """A move that failed, and where its thing lay."""
+    """A move that failed."""
 
     step: Step
-    source: np.ndarray
+    before: Arrangement
+    budged: bool  # whether its thing moved at all
 
 
 class Options(NamedTuple):
@@ -92,7 +95,7 @@ class MoveModel:
         """A move that has been `missed` costs more, and ever more so, until another way is cheaper."""
         things = self.things
         log_odds, matrices = self.weights.rules(relations(things, before, moves, targets))
-        sources, way = ways(things, before, moves, targets)
+        way = ways(things, before, moves, targets)[1]
         shifts = shifts_by(matrices[:, :-1], way) * things.axes
         shifts *= np.linalg.norm(shifts, axis=-1, keepdims=True) > LEAST_SHIFT
         moved = (moves[:, None] == np.arange(things.size))[..., None]
@@ -100,13 +103,18 @@ class MoveModel:
         pressed = np.flatnonzero(moves >= things.size)
         flags[pressed] = things.presses[moves[pressed, None] - things.size, np.arange(flags.shape[1]), flags[pressed]]
         after = before._replace(places=before.places + np.where(moved, way[:, None], shifts), flags=flags)
-        misses = np.zeros(len(moves))
-        for (move, target), source in missed:
-            apart = np.maximum(*(np.linalg.norm(each, axis=1) for each in (targets - target, sources - source)))
-            misses += (moves == move) & (apart < 2 * LEAST_SHIFT)
+        misses = sum(self._repeats(miss, before, moves, targets) for miss in missed)
         doubt = DOUBT * np.maximum(UNLIKELY / 2 - log_odds, 0) + HABIT * np.logaddexp(0, -log_odds)
-        costs = self.prices[moves] * (1 + doubt + np.square(misses) / 2)
+        costs = self.prices[moves] * (1 + doubt + LAST_RESORT * (log_odds < UNLIKELY) + np.square(misses) / 2)
         return Options(moves, targets, log_odds, costs), after
+
+    def _repeats(self, miss: Miss, before: Arrangement, moves: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """A thing that went astray is tried on another way. One that did not budge is tried once something else has."""
+        move, target = miss.step
+        same = np.linalg.norm(before.places - miss.before.places, axis=-1) < 2 * LEAST_SHIFT
+        if miss.budged:
+            return (moves == move) & same[:, move] & (np.linalg.norm(targets - target, axis=1) < 2 * LEAST_SHIFT)
+        return (moves == move) & same.all(1) & (before.flags == miss.before.flags).all(1)
 
     def obstacle(self, before: Arrangement, step: Step) -> np.ndarray:
         """The columns of the thing or flag that does most to rule a move out; the move's own if none does."""

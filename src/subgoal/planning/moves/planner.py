@@ -19,9 +19,10 @@ from ..graph import Graph, route_from
 from .model import UNLIKELY, Miss, MoveModel, Options, Step
 from .presses import PressCount
 
-MOST_EXPANSIONS = 3000
-GREED = 1.3
-"""Weight of the estimate of what is left. It trades the shortest plan for a quick search."""
+MOST_EDGES, MOST_WITH_A_ROUTE = 200_000, 12_000
+"""The moves that a search tries in all; and if it has some route, however unlikely."""
+GREED, PATIENT_NODES = 1.2, 40
+"""Weight of the estimate of what is left. It grows by 1 for so many nodes, to trade the shortest plan for speed."""
 CELL = 1.0
 """In steps of the hand, the side of the cells within which two places are the same node."""
 
@@ -123,13 +124,18 @@ class Search:
         self._numbers: dict[bytes, int] = {}
         self._queue: list[tuple[float, float, int]] = []
         self._edges: list[tuple[np.ndarray, np.ndarray, Options]] = []
+        self._greed = GREED
         self._cheapest = np.inf  # of the routes to the goal so far
         self._reach(Arrangement(*(part[None] for part in start)), np.zeros(1))
 
     def grow(self) -> None:
         """Expands the best nodes, more at a time as it goes on, until none promises a cheaper route."""
         expanded: set[int] = set()
-        while len(expanded) < MOST_EXPANSIONS:
+        tried = 0
+        while tried < (MOST_EDGES if np.isinf(self._cheapest) else MOST_WITH_A_ROUTE):
+            if (greed := GREED + len(expanded) / PATIENT_NODES) > 1.5 * self._greed:
+                self._greed = greed
+                self._queue = sorted((self.spent[node] + greed * rest, rest, node) for _, rest, node in self._queue)
             batch: list[int] = []
             while self._queue and self._queue[0][0] < self._cheapest and len(batch) <= min(len(expanded) // 12, 64):
                 if (node := heapq.heappop(self._queue)[2]) not in expanded:
@@ -137,7 +143,7 @@ class Search:
                     batch.append(node)
             if not batch:
                 return
-            self._expand(np.array(batch))
+            tried += len(self._expand(np.array(batch))[0])
 
     def follow(self, steps: Sequence[Step]) -> None:
         node = np.zeros(1, int)
@@ -205,6 +211,6 @@ class Search:
                 self.left.append(rest)
             if cost < self.spent[node]:
                 self.spent[node] = cost
-                heapq.heappush(self._queue, (cost + GREED * rest, rest, node))
+                heapq.heappush(self._queue, (cost + self._greed * rest, rest, node))
                 self._cheapest = min(self._cheapest, cost) if rest == 0 else self._cheapest
         return nodes
