@@ -15,6 +15,6 @@ plugins:
 nav:
   - index.md
   - Tutorial: tutorial.md
-  - How-to: [gymnasium.md, logs.md, driving.md, maps.md, comparing.md, own-parts.md]
+  - How-to: [gymnasium.md, logs.md, things.md, driving.md, maps.md, comparing.md, own-parts.md]
   - Reference: [usage.md, api.md, mazes.md, walker.md, baselines.md, results.md, speed.md]
   - Explanation: [method.md, places.md, paper.md, architecture.md]

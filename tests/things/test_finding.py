@@ -1,8 +1,10 @@
+import gymnasium
 import numpy as np
 import pytest
 from log_files import episodes_of
 
 import subgoal
+from subgoal.envs.gym.flat import distant_columns
 from subgoal.logs.episodes import Logs
 from subgoal.logs.read import read_logs
 from subgoal.logs.things.cutting import moves_in
@@ -64,6 +66,12 @@ def test_a_turn_that_the_hand_does_not_decide_is_a_posture_and_its_angle_is_foun
     assert things.turn_columns[0].tolist() == [9, 10, 12, 11]
 
 
+def test_on_a_grid_the_next_cell_is_not_near(gate_logs):
+    things = find_things(with_observations(gate_logs, np.rint(gate_logs.observations * 4)))
+    assert places_of(things) == [[3, 4], [5, 6]]
+    assert things.near[3:7].max() < 0.5
+
+
 def test_a_move_runs_from_the_end_of_the_last_until_its_thing_rests(gate_logs):
     things = find_things(gate_logs)
     moves = moves_in(things, gate_logs.observations, gate_logs.last)
@@ -116,3 +124,30 @@ def test_bad_input_has_a_named_cause(logs_of):
     assert "no thing ever moves" in error
     (error,) = subgoal.check("Sort-v0", data=logs_of("Sort", 10), planner={"reach": 5.0}).errors
     assert "planner.reach setting does not apply to things" in error
+
+
+def test_a_flat_environment_needs_no_columns_named(logs_of):
+    class Flat(gymnasium.Wrapper):
+        def __init__(self, env):
+            super().__init__(env)
+            self.observation_space = env.observation_space["observation"]
+
+        def reset(self, **arguments):
+            seen, _ = self.env.reset(**arguments)
+            return seen["observation"], {"goal": np.append(seen["observation"][:kept], seen["desired_goal"])}
+
+        def step(self, action):
+            seen, *rest = self.env.step(action)
+            return seen["observation"], *rest
+
+    kept = 3
+    report = subgoal.check(lambda: Flat(gymnasium.make("Sort-v0")), data=logs_of("Sort", 10))
+    assert [thing["place"] for thing in report.facts["things"]] == [[3, 4], [5, 6], [7, 8]]
+    kept = 0
+    (error,) = subgoal.check(lambda: Flat(gymnasium.make("Sort-v0")), data=logs_of("Sort", 10)).errors
+    assert "no whole observation" in error
+
+
+def test_without_things_a_flat_goal_is_the_numbers_in_which_it_lies_far_off():
+    pytest.importorskip("ogbench")
+    assert distant_columns(gymnasium.make("antmaze-medium-v0")) == (0, 1)

@@ -14,7 +14,8 @@ from PIL import Image
 import subgoal
 from subgoal.cli import main
 from subgoal.learning.moves.skill import Play, holding_still
-from subgoal.planning.moves.model import Miss
+from subgoal.planning.moves.model import Miss, MoveModel
+from subgoal.planning.moves.planner import MovePlanner
 from subgoal.runs.run import Run
 
 TOWER = [3, 3, -1, 1, 1, 1, 3, 1, 5]
@@ -66,6 +67,23 @@ def test_a_goal_that_no_move_leads_to_names_what_is_in_the_way(gate, capsys):
         subgoal.InputError, match="whole observation of 8 numbers, or the 5 of them that count; it has 4"
     ):
         policy.act(start, goal[:4])
+
+
+def test_things_that_the_goal_leaves_out_are_moved_out_of_the_way(hanoi):
+    planner = subgoal.load(hanoi).planner
+    things = planner.things._replace(near=planner.things.near * (np.arange(9) >= 7))
+    plan = MovePlanner(MoveModel(things, planner.model.weights), "full")(
+        np.array(TOWER, float), np.array([0, 0, 0, *MOVED], float)
+    )
+    assert [step.move for step in plan.steps] == [0, 1, 0, 2]
+    assert np.isfinite(plan.cost)
+
+
+def test_a_robot_that_starts_at_its_goal_has_arrived_at_once(hanoi):
+    policy = subgoal.load(hanoi)
+    policy.act(TOWER, TOWER)
+    assert policy.status == "arrived"
+    assert policy.plan(TOWER, TOWER).waypoints.shape == (2, 9)
 
 
 def test_the_command_prints_moves_in_words(hanoi, capsys):

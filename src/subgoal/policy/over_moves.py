@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -31,13 +30,11 @@ class Attempt(NamedTuple):
     won: bool
 
 
-@dataclass(eq=False)
-class Job:
+class Job(NamedTuple):
     """What one robot is doing."""
 
-    began: np.ndarray  # the observation from which it set out on its move
     plan: Rearrangement
-    missed: list[Miss] = field(default_factory=list)
+    missed: list[Miss]
 
 
 class OverMoves:
@@ -67,8 +64,7 @@ class OverMoves:
         self._rested = (self._rested + active) * ~astir
         let_go = abs(robot - self._on_resting).max(1, initial=0) > LETTING_GO
         self._settled = (self._rested >= np.where(let_go, SETTLING, SETTLED)) | (self._settled & ~astir)
-        idle = self.route.waypoint[:, 0] == NO_MOVE
-        self._arrived = self.planner.done(now, goal) & (self._settled | idle)
+        self._arrived = self.planner.done(now, goal) & (self._settled | (self.left == 0))
         return np.where(self._arrived, 0, np.inf)
 
     def set_out(self, robot: int, seen: Observation, misses: int) -> None:
@@ -82,36 +78,34 @@ class OverMoves:
 
     def advance(self, robots: np.ndarray, seen: Observation) -> None:
         """A move that ended elsewhere than it should has run out of time, so the follower counts it as a miss."""
-        things, now = self.things, halves(seen)[0]
         for robot in robots.tolist():
             job = self.jobs[robot]
             if not job.plan.steps:
                 continue
-            (move, target), both = job.plan.steps[0], things.arrangement(np.stack([job.began, now[robot]]))
-            if move < things.size:
-                way = np.linalg.norm(np.diff(both.places[:, move], axis=0))
-                ended = self._settled[robot] and way > min(
-                    LEAST_SHIFT, np.linalg.norm(target - both.places[0, move]) / 2
-                )
-                won = (
-                    things.remoteness(target - both.places[1])[move] <= 1
-                    or np.linalg.norm(target - both.places[1, move]) < LEAST_SHIFT
-                )
-            else:
-                ended = (both.flags[0] != both.flags[1]).any()
-                won = (both.flags[1] == job.plan.arrangements.flags[1]).all()
+            ended, won = self._outcome(robot, job, halves(seen)[0][robot])
             if self._arrived[robot] or (ended and won):
                 self._note(robot, won=True)
                 self._plan(robot, seen, job.missed, job.plan.steps[1:])
             elif ended:
                 self.route.patience[robot] = self.route.clock[robot]
 
+    def _outcome(self, robot: int, job: Job, now: np.ndarray) -> tuple[bool, bool]:
+        """Whether its move has ended, and whether things are as the move should have left them."""
+        (move, target), before = job.plan.steps[0], take(job.plan.arrangements, 0)
+        after = self.things.arrangement(now)
+        if move >= self.things.size:
+            return (after.flags != before.flags).any(), (after.flags == job.plan.arrangements.flags[1]).all()
+        source, place = before.places[move], after.places[move]
+        gone, meant, error = np.linalg.norm([place - source, target - source, target - place], axis=1)
+        near = self.things.remoteness(target - after.places)[move] <= 1
+        return self._settled[robot] and gone > min(LEAST_SHIFT, meant / 2), error < (2 if near else 1) * LEAST_SHIFT
+
     def _plan(self, robot: int, seen: Observation, missed: list[Miss], earlier: list[Step]) -> None:
-        now, goal = (half[robot].copy() for half in halves(seen))
+        now, goal = (half[robot] for half in halves(seen))
         plan = self.planner(now, goal, missed, earlier)
         if earlier and not (plan.steps or self._settled[robot]):  # all is in place, but not yet let go
             plan = self.jobs[robot].plan
-        self.jobs[robot] = Job(now, plan, missed)
+        self.jobs[robot] = Job(plan, missed)
         self.left[robot] = plan.cost
         move, target = plan.steps[0] if plan.steps else (NO_MOVE, np.zeros(self.things.hand.shape[1]))
         patience = PATIENCE * self.planner.model.weights.steps[move] if plan.steps else self.settings.patience

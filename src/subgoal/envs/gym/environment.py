@@ -155,7 +155,8 @@ class GymEnvironment:
         }
 
     def logged_steps(self) -> Transitions:
-        return transitions(self.logs(), self.adapter, self.config.offline.jumps)
+        """A flag that is pressed leaps, and that is no reset."""
+        return transitions(self.logs(), self.adapter, self.config.offline.jumps or self.measures.of_things)
 
     def unit_actions(self, actions: np.ndarray) -> np.ndarray:
         given = self.measures

@@ -52,7 +52,7 @@ def distant_columns(env: gymnasium.Env) -> tuple[int, ...]:
     apart, moved = [], []
     for seed in range(FIRST_TRAINING_SEED, FIRST_TRAINING_SEED + PROBES):
         start, info = env.reset(seed=seed, options=_task_of(env, seed))
-        if np.shape(info.get("goal")) != np.shape(start) or np.ndim(start) != 1:
+        if np.shape(info.get("goal", ())) != np.shape(start) or np.ndim(start) != 1:
             return ()
         start = np.array(start, float)
         env.action_space.seed(seed)

@@ -17,7 +17,7 @@ from subgoal.envs.gym.fitting import check_bounds, check_motion, check_spaces, w
 from subgoal.envs.gym.measure import measure, usual_start
 from subgoal.envs.gym.measures import Measures
 from subgoal.envs.gym.subject import USUAL_STEP_LIMIT, Subject
-from subgoal.envs.gym.things import deciding
+from subgoal.envs.gym.things import deciding, describing
 from subgoal.envs.gym.trials import Trial
 from subgoal.errors import InputError
 from subgoal.logs.episodes import Logs, Source, with_goal_columns
@@ -34,8 +34,6 @@ AIM = 8
 """A logged step is taken to have aimed where the robot was this many steps at full speed later."""
 REACH_OF_THINGS = 1.5
 """As `gym.reach`. Over things it only sets the unit of a pose, so that any move counts as progress."""
-PRACTISING = 2
-"""Copies of an environment of things, which are often large."""
 FURTHEST = 3e5
 """In tolerances, the most that goals may span. Beyond it a 32-bit pose is coarser than a hundredth of one."""
 CHOSEN = 0.7
@@ -79,9 +77,9 @@ class Logged:
         report.notes += lines
         report.warnings += warnings
         self.logs = logs = source.logs
-        names = deciding.names_of(source) if self.things else []
+        names = describing.names_of(source) if self.things else []
         if self.things:
-            deciding.describe(self.things, source, names, resets, report)
+            describing.describe(self.things, source, names, resets, report)
         elif not abs(moves_of(logs.achieved, logs.last)).any():
             raise InputError(f"{deciding.NOTHING_MOVES}, and the goal's numbers never change within an episode")
         if logs.steps > config.agent.replay:
@@ -118,12 +116,14 @@ class Logged:
                 return config
             given = replace(config, goal_columns=columns)
             radii = deciding.radii_of(subject, findings, self.logs.observations[:, list(columns or ())])
+        elif resets and resets.desired.shape != resets.observation.shape and not config.goal_columns:
+            raise InputError("reset's goal is no whole observation; say which numbers it gives, with --goal-columns")
         deciding.check_settings(config)
         config, self.things = deciding.naming_goal(given, self.things, self.logs, radii)
         return replace(
             config,
             gym=replace(config.gym, object_goal=False, reach=REACH_OF_THINGS),
-            curriculum=replace(config.curriculum, robots=PRACTISING),
+            curriculum=replace(config.curriculum, robots=1),
         )
 
 

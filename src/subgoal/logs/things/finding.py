@@ -17,6 +17,8 @@ from subgoal.logs.things.turning import turns_of
 MOST_NUMBERS = 12_000_000
 """Of the observations that things are found from."""
 MOST_LEVELS = 8
+MOST_CELLS = 64
+"""A number that rests at no more values than this is on a grid, where the next cell is not near."""
 NEAR = 1.5
 """In steps of the hand, how near to its goal a thing must be."""
 FIXED_NEAR = 0.1
@@ -59,6 +61,8 @@ def find_things(
         for column, hold in place.items():
             own[hold.axis] = column
             centre[column], scale[column], near[column] = hold.centre, hold.scale, NEAR * abs(hold.scale)
+            if 1 < len(cells := np.unique(seen[~resting.moving[:, column], column])) <= MOST_CELLS:
+                near[column] = min(near[column], 0.4 * np.diff(cells).min())
     axes = place_columns != ABSENT
     shapes = np.array([(axes == own).all(1).argmax() for own in axes], int)
     matched = _matched(seen, postures, shapes)
@@ -153,7 +157,7 @@ def _sorted(
 def _held(
     seen: np.ndarray, resting: Resting, groups: list[np.ndarray], smooth: np.ndarray, hand: Hand
 ) -> tuple[list[Place], list[np.ndarray]]:
-    """Each group's numbers that follow the hand. One that follows it twice is two things, as a tray and its load are."""
+    """Each group's numbers that follow the hand. One that follows it twice is two things: a tray and its load."""
     waiting, places, done = sorted(groups, key=len), [], []
     while waiting:
         group = waiting.pop()

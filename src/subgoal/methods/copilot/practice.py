@@ -70,13 +70,11 @@ def practise(
         aimed = environment.adapter.encode(
             np.hstack([now, goals]), *(each[:, environment.measures.goal_columns] for each in (now, goals))
         )
-        actions = follower.act(aimed, active)
-        actions = (actions + EXPLORING * weights.skill.spread * rng.standard_normal(actions.shape, np.float32)).clip(
-            -1, 1
-        )
+        noise = EXPLORING * weights.skill.spread * rng.standard_normal((len(robots), world.actions), np.float32)
+        actions = (follower.act(aimed, active) + noise).clip(-1, 1)
         idle = follower.status != "moving"
         seen = simulator.step(seen, actions, robots[active], rng).seen
-        steps -= active.sum()
+        steps -= int(active.sum())
         over = simulator.over(len(robots)) & active
         for robot in robots[active]:
             episodes[robot].append(Play(now[[robot]], actions[[robot]], np.zeros(1, bool)))

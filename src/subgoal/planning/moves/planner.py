@@ -197,11 +197,10 @@ class Search:
     def _reach(self, arrangements: Arrangement, spent: np.ndarray) -> np.ndarray:
         """Returns the arrangements' nodes, of which any that are new join the queue."""
         left = self.planner.estimate(arrangements, self.goal)
-        away = self.planner.amiss(arrangements, self.goal)[0][..., None]
-        cells = np.where(away, np.rint(arrangements.places / CELL), 2**30).reshape(
-            len(spent), arrangements.places[:1].size
-        )
-        keys = np.hstack([cells, arrangements.flags]).astype(np.int32)
+        things, away = self.planner.things, self.planner.amiss(arrangements, self.goal)[0]
+        placed = ~away & ((things.near[things.place_columns] > 0) | ~things.axes).all(1)
+        cells = np.where(placed[..., None], 2**30, np.rint(arrangements.places / CELL))
+        keys = np.hstack([cells.reshape(len(spent), things.axes.size), away, arrangements.flags]).astype(np.int32)
         nodes = np.zeros(len(spent), int)
         for row, (key, cost, rest) in enumerate(zip(keys, spent.tolist(), left.tolist(), strict=True)):
             nodes[row] = node = self._numbers.setdefault(key.tobytes(), len(self.nodes))

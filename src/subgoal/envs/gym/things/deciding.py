@@ -7,7 +7,6 @@ import numpy as np
 from subgoal.config import Config
 from subgoal.config.changes import among
 from subgoal.core.things import ABSENT, Things, named
-from subgoal.envs.family import Report
 from subgoal.envs.gym import arrival
 from subgoal.envs.gym.contract import Findings
 from subgoal.envs.gym.copies import Raw, stack
@@ -37,15 +36,15 @@ def things_in(source: Source, config: Config, wanted: tuple[int, ...] = ()) -> T
         return None
     groups = [goal_numbers(source, _columns(group), "things.columns") for group in settings.columns or ()] or None
     things = find_things(source.logs, groups, goal_numbers(source, settings.robot, "things.robot"), wanted)
-    if (
-        things
-        and _evident(things, config)
-        and len(moves_in(things, source.logs.observations, source.logs.last).move) > 1
-    ):
+    if things and _evident(things, config) and move_counts(things, source.logs).sum() > 1:
         return things
     if any(among(name, ["things"]) for name in config.changed):
         raise InputError(f"{NOTHING_MOVES}, so the things settings do not apply")
     return None
+
+
+def move_counts(things: Things, logs: Logs) -> np.ndarray:
+    return np.bincount(moves_in(things, logs.observations, logs.last).move, minlength=things.moves)
 
 
 def _evident(things: Things, config: Config) -> bool:
@@ -109,7 +108,7 @@ def radii_of(subject: Subject, findings: Findings, goals: np.ndarray) -> np.ndar
     units = zip(np.eye(len(goal)), np.where(spread > 0, spread, 1), strict=True)
     return np.array(
         [
-            max(min(arrival.edge(inside, 0 * unit, sign * unit, scale) for sign in (1, -1)), 1e-6 * scale)
+            max(min(arrival.edge(inside, 0 * unit, sign * unit, scale) for sign in (1, -1)), 1e-4 * scale)
             for unit, scale in units
         ]
     )
@@ -122,12 +121,6 @@ def resets_of(subject: Subject, rng: np.random.Generator) -> Raw:
         (row,) = subject.copies.run([(0, seed)])
         rows.append(row._replace(desired=subject.env.get_wrapper_attr("given_goal")) if subject.flat else row)
     return stack(rows)
-
-
-def names_of(source: Source) -> list[str]:
-    """None if the logs only number their columns."""
-    names = list(source.aliases or source.names)
-    return [] if len({name.rstrip("0123456789]") for name in names}) == 1 else names
 
 
 def columns_holding(observations: np.ndarray, achieved: np.ndarray) -> tuple[int, ...] | None:
@@ -143,41 +136,3 @@ def check_settings(config: Config) -> None:
     for name in config.changed:
         if among(name, ONLY_FOR_PLACES) and name not in ALSO_FOR_THINGS and config.baseline is None:
             raise InputError(f"the {name} setting does not apply to things; to use it, pass --things.plan False")
-
-
-def describe(things: Things, source: Source, names: list[str], resets: Raw | None, report: Report) -> None:
-    """Says what was found. It refuses tasks that all need something that the logs never moved."""
-    counts = np.bincount(moves_in(things, source.logs.observations, source.logs.last).move, minlength=things.moves)
-    lines = [f"The robot: {named(things.robot, names)}  (--things.robot)"]
-    facts = []
-    for thing in range(things.size):
-        columns, posture = np.sort(things.columns_of(thing)), things.posture_columns[thing]
-        posture = np.sort(posture[posture != ABSENT])
-        near = ", ".join(f"±{radius:.2g}" if radius else "any" for radius in things.near[columns])
-        alike = f"; like thing {things.shapes[thing] + 1}" if things.shapes[thing] != thing else ""
-        rest = f"; not counting {named(posture, names)}" if len(posture) else ""
-        lines.append(
-            f"{things.title(columns, names).replace('t', 'T', 1)}: {counts[thing]:,} moves; near is {near}{alike}{rest}"
-        )
-        facts.append({"place": columns.tolist(), "posture": posture.tolist(), "moves": int(counts[thing])})
-    if len(things.presses):
-        presses = f"{len(things.presses)} kinds of press, made {counts[things.size :].sum():,} times"
-        lines.append(f"Flags: {named(things.flag_columns, names)}; {presses}")
-    report.notes += [
-        *lines,
-        "Goals are arrangements of these  (--things.columns, --goal-columns, --tolerance, --things.plan)",
-    ]
-    report.facts |= {"robot": things.robot.tolist(), "things": facts, "flags": things.flag_columns.tolist()}
-    if resets is None:
-        return
-    goals = resets.desired
-    if goals.shape != resets.observation.shape:
-        goals = resets.observation.copy()
-        goals[:, columns_holding(resets.observation, resets.achieved)] = resets.desired
-    unmoved = np.concatenate([things.fixed, *map(things.columns_of, np.flatnonzero(counts == 0).tolist())])
-    needed = (abs(goals - resets.observation) > things.near)[:, unmoved] & (things.near[unmoved] > 0)
-    if needed.any():
-        fault = f"{named(unmoved[needed.any(0)], names)} changed, which the logs never move; log some moves of it"
-        if needed.any(1).all():
-            raise InputError(f"the environment's goals need {fault}")
-        report.warnings.append(f"{needed.any(1).mean():.0%} of the environment's goals need {fault}")
