@@ -96,7 +96,9 @@ class MovePolicy(Policy):
             columns = np.sort(things.columns_of(move))
             if move < things.size:
                 decimals = np.ceil(1 - np.log10(abs(things.scale[columns]))).clip(0).astype(int)
-                place = ", ".join(f"{value:.{each}f}" for value, each in zip(state[columns], decimals, strict=True))
+                place = ", ".join(
+                    f"{round(value, each) + 0:.{each}f}" for value, each in zip(state[columns], decimals, strict=True)
+                )
                 lines.append(f"move {things.title(columns, names)} to ({place})")
             else:
                 lines.append(

@@ -180,7 +180,7 @@ class GymEnvironment:
 
     def shown_tasks(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """Each is a whole observation and a goal."""
-        raw = self.simulator.resets(self._seeds(min(self.config.gym.test_tasks, 4)))
+        raw = self.simulator.resets(self._seeds(4))
         return list(zip(raw.observation, raw.desired, strict=True))
 
     def draw(self, policy: Policy, history: History, folder: Path) -> list[Path]:
@@ -204,9 +204,12 @@ class GymEnvironment:
     def film(self, policy: Policy, path: Path) -> None:
         from subgoal.envs.gym.things.pictures import Storyboard
 
+        number, framing = 0, None
+        if isinstance(policy, MovePolicy):
+            number = int(np.argmax([len(policy.plan(*task).moves) for task in self.shown_tasks()]))
+            framing = Storyboard(policy, self._some_logged())
         self.close()  # the simulator may allow only one copy at a time
-        framing = Storyboard(policy, self._some_logged()) if isinstance(policy, MovePolicy) else None
-        record(self.make, policy, self.config.seed_of_test(0), self.step_limit, path, framing)
+        record(self.make, policy, self.config.seed_of_test(number), self.step_limit, path, framing)
 
     def exported(self) -> Exported:
         if self.world.space.context.any():

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import gymnasium
+import numpy as np
 from PIL import Image
 
 from subgoal.envs.gym.maker import Maker
@@ -16,7 +18,6 @@ from subgoal.errors import InputError, SimulatorError
 from subgoal.policy.policy import Policy
 
 MOST_FRAMES = 120
-NO_PICTURES = "the environment does not render; it must take render_mode='rgb_array'"
 Framing = Callable[[Any, Any], Image.Image]
 """Makes a frame of an observation, and of the environment's picture if it has one."""
 
@@ -57,8 +58,6 @@ def film(
     except InputError:  # it may take no such argument, and render all the same
         env = make()
     with env:
-        if renders and "rgb_array" not in (env.render_mode, *env.metadata.get("render_modes", ())):
-            raise SimulatorError(NO_PICTURES)
         observation = env.reset(seed=seed)[0]
         frames = []
         every = 1
@@ -66,9 +65,7 @@ def film(
             observation, _, terminated, truncated, _ = env.step(policy.act(observation))
             ended = terminated or truncated or policy.status == "arrived"
             if step % every == 0 or ended:
-                picture: Any = env.render() if renders else None
-                if renders and picture is None:
-                    raise SimulatorError(NO_PICTURES)
+                picture = _picture(env) if renders else None
                 frames.append(framing(observation, picture) if framing else Image.fromarray(picture))
             if ended:
                 break
@@ -77,3 +74,11 @@ def film(
                 every = 2 * every
     frames[0].save(path, save_all=True, append_images=frames[1:], duration=[60] * (len(frames) - 1) + [1500], loop=0)
     channel.send(None)
+
+
+def _picture(env: gymnasium.Env) -> Any:
+    """It is asked even if it states no render modes, as OGBench's arms do not."""
+    with contextlib.suppress(NotImplementedError):
+        if np.ndim(picture := env.render()) == 3:
+            return picture
+    raise SimulatorError("the environment does not render; it must take render_mode='rgb_array'")
