@@ -1,5 +1,7 @@
 """Training on logs, through the public interface."""
 
+from contextlib import closing
+
 import numpy as np
 import pytest
 import toys
@@ -10,8 +12,10 @@ import subgoal
 from subgoal import InputError
 from subgoal.cli import main
 from subgoal.commands.sweep.plan import what_changed
+from subgoal.envs.family import Report
 from subgoal.envs.gym.maker import Maker
 from subgoal.runs.configure import configure
+from subgoal.runs.creating import new_environment
 from subgoal.runs.folder import RunFolder
 
 EPISODES = episodes_of()
@@ -148,7 +152,9 @@ def test_crl_also_learns_online(tmp_path):
 
 
 def test_ogbench_is_tested_on_each_of_its_five_tasks_in_turn():
-    config = configure("pointmaze-medium-v0")
+    given = configure("pointmaze-medium-v0", steps=400)
+    with closing(new_environment(given, given.task, Report())) as environment:
+        config = environment.config
     env = Maker.of(config.task, config)()
     tasks = [env.reset(seed=config.seed_of_test(number)) and env.unwrapped.cur_task_id for number in range(10)]
     assert (tasks, config.gym.test_tasks, env.get_wrapper_attr("tolerance")) == ([1, 2, 3, 4, 5] * 2, 250, 1)

@@ -77,8 +77,9 @@ def film(
 
 
 def _picture(env: gymnasium.Env) -> Any:
-    """It is asked even if it states no render modes, as OGBench's arms do not."""
+    """One that states no render modes is asked all the same, since OGBench's arms state none."""
+    asked = env.render_mode == "rgb_array" or not env.metadata.get("render_modes")
     with contextlib.suppress(NotImplementedError):
-        if np.ndim(picture := env.render()) == 3:
+        if asked and np.ndim(picture := env.render()) == 3:
             return picture
     raise SimulatorError("the environment does not render; it must take render_mode='rgb_array'")

@@ -7,14 +7,18 @@ import jax.numpy as jnp
 import numpy as np
 from scipy.spatial import KDTree
 
-from subgoal.core.rows import take
+from subgoal.core.rows import join, take
 from subgoal.core.things import Arrangement, Things
+from subgoal.logs.things.cutting import Moves
 from subgoal.planning.moves.rules import Rules, relations, shifts_by, ways
 
 MADE_UP = 7
 """Moves for each logged one."""
-SPARSITY = 2e-3
-"""What the loss charges for each input that the network uses, so that it forgets those that no rule needs."""
+SPARSITY, PLENTY = 2e-3, 1000
+"""What the loss charges for each input that the network uses, so that it forgets those that no rule needs.
+
+With fewer logged moves than plenty it charges more, or the network would learn them by heart.
+"""
 SPOTS = 6
 """For each thing, the places where a plan may leave it for a while."""
 OFTEN = 4
@@ -30,6 +34,15 @@ class LoggedMoves:
         self._order = np.argsort(moves, kind="stable")
         self._counts = np.bincount(moves, minlength=things.moves)
 
+    @classmethod
+    def of(cls, things: Things, observations: np.ndarray, moves: Moves) -> "LoggedMoves":
+        before, after = (things.arrangement(observations[rows]) for rows in (moves.start, moves.end))
+        return cls(things, before, moves.move, after)
+
+    def joined(self, other: "LoggedMoves") -> "LoggedMoves":
+        before, after = join([self.before, other.before]), join([self.after, other.after])
+        return LoggedMoves(self.things, before, np.append(self.moves, other.moves), after)
+
     @cached_property
     def _strange(self) -> np.ndarray:
         """For each thing a column of logged moves, mostly those after which it lay where it was never put."""
@@ -40,6 +53,10 @@ class LoggedMoves:
             odds = KDTree(put).query(self.after.places[:, thing])[0].clip(0.2, APART) ** 2
             columns.append(rng.choice(len(odds), 1000, p=odds / odds.sum()))
         return np.transpose(columns)
+
+    @property
+    def sparsity(self) -> np.float32:
+        return np.float32(SPARSITY * max(PLENTY / len(self.moves), 1) ** 0.7)
 
     def spots(self, rng: np.random.Generator) -> np.ndarray:
         """Where each thing was often left. Each next one is the further from the others the better."""
@@ -128,10 +145,10 @@ class LoggedMoves:
         return before, moves, changed.astype(np.float32)
 
 
-def rules_loss(rules: Rules, batch: tuple[jax.Array, jax.Array, jax.Array]) -> jax.Array:
+def rules_loss(rules: Rules, batch: tuple[jax.Array, jax.Array, jax.Array], sparsity: jax.Array) -> jax.Array:
     rows, way, shifts = batch
     log_odds, matrices = rules(rows)
     telling = jax.nn.softplus(-log_odds[:, 0]).mean() + jax.nn.softplus(log_odds[:, 1:]).mean()
     shifting = abs(shifts_by(matrices[:, 0, :-1], way) - shifts).sum() / len(rows)
     used = jnp.sqrt((rules.relation.weights[0] ** 2).sum(1) + 1e-8).sum()
-    return telling + 0.1 * shifting + SPARSITY * used
+    return telling + 0.1 * shifting + sparsity * used

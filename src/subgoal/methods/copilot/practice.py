@@ -19,6 +19,10 @@ FORGETTING = 0.98
 """What is left of a move's record after one more try, since the agent changes."""
 CURIOSITY = 0.05
 """Even a move that never fails is practised as if it failed this often."""
+DARING = 0.15
+"""How often, beside others, it tries a move that the rules do not allow. If that succeeds, they learn better."""
+TRIES = 2
+"""After so many misses a robot takes another task."""
 CHOICES = 32
 """Logged moves, of which each practice task is one."""
 EXPLORING = 0.1
@@ -51,46 +55,47 @@ class Record(NamedTuple):
 def practise(
     environment: Any, weights: ThingWeights, logged: LoggedMoves, steps: int, rng: np.random.Generator
 ) -> tuple[Play, list[Attempt]]:
-    """Takes exactly so many steps, in episodes of its own. Returns them, and how each move went."""
+    """Takes exactly so many steps. Returns the tasks that it solved, and how each move went."""
     simulator, world, config = environment.simulator, environment.world, environment.config
     robots = np.arange(simulator.copies)
     model = MoveModel(weights.things, weights.planner)
-    follower: Any = follower_of(world, config.subtask, MovePlanner(model, "full"), weights.skill, len(robots))
+    follower: Any = follower_of(world, config.subtask, MovePlanner(model, "policy"), weights.skill, len(robots))
     attempts = follower.source.attempts = []
     seen = simulator.reset(robots, rng)
     goals = halves(seen)[0].copy()
-    episodes: list[list[Play]] = [[] for _ in robots]
+    solved = [Play(goals[:0], np.zeros((0, world.actions), np.float32), np.zeros(0, bool))]
+    rows: list[list[Play]] = [[] for _ in robots]
     idle = np.ones(len(robots), bool)
     while steps:
         active = robots < steps
         now = halves(seen)[0]
         for robot in robots[idle]:
-            goals[robot] = _task(model, logged, now[robot], rng)
+            goals[robot], rows[robot] = _task(model, logged, now[robot], rng), []
         follower.reset(robots[idle])
         aimed = environment.adapter.encode(
             np.hstack([now, goals]), *(each[:, environment.measures.goal_columns] for each in (now, goals))
         )
         noise = EXPLORING * weights.skill.spread * rng.standard_normal((len(robots), world.actions), np.float32)
         actions = (follower.act(aimed, active) + noise).clip(-1, 1)
-        idle = follower.status != "moving"
+        arrived = follower.status == "arrived"
+        for robot in robots[active]:
+            rows[robot].append(Play(now[[robot]], actions[[robot]], arrived[[robot]]))
+            solved += rows[robot] if arrived[robot] and len(rows[robot]) > 1 else []
+            job = follower.source.jobs[robot]
+            idle[robot] = arrived[robot] or not job.plan.steps or len(job.missed) >= TRIES
         seen = simulator.step(seen, actions, robots[active], rng).seen
         steps -= int(active.sum())
-        over = simulator.over(len(robots)) & active
-        for robot in robots[active]:
-            episodes[robot].append(Play(now[[robot]], actions[[robot]], np.zeros(1, bool)))
-        for robot in robots[over | (not steps)]:
-            episodes[robot].append(Play(halves(seen)[0][[robot]], 0 * actions[[robot]], np.ones(1, bool)))
-        if over.any() and steps:
+        if (over := simulator.over(len(robots)) & active).any() and steps:
             put(seen, robots[over], simulator.reset(robots[over], rng))
             idle |= over
-    return join([row for rows in episodes for row in rows]), attempts
+    return join(solved), attempts
 
 
 def _task(model: MoveModel, logged: LoggedMoves, now: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The observation after a logged move that is possible here, and changes something."""
+    """The observation after one of the logged moves is made from here."""
     things = model.things
     some = rng.integers(len(logged.moves), size=CHOICES)
     before = things.arrangement(np.tile(now, (CHOICES, 1)))
     options, after = model.outcomes(before, logged.moves[some], logged.targets[some])
-    worth = (1 - model.weights.odds[options.moves] + CURIOSITY) * (options.log_odds > UNLIKELY / 2) + 1e-9
+    worth = (1 - model.weights.odds[options.moves] + CURIOSITY) * np.where(options.log_odds > UNLIKELY, 1, DARING)
     return things.observations(take(after, rng.choice(CHOICES, 1, p=worth / worth.sum())), now)[0]

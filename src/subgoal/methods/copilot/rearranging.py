@@ -45,7 +45,7 @@ class RearrangingState(NamedTuple):
     skill: Learner[MLP]
     rules: Learner[Rules]
     record: Record
-    own: Play  # the latest steps of practice
+    own: Play  # the latest tasks that it solved in practice
 
 
 class Rearranging:
@@ -65,63 +65,60 @@ class Rearranging:
     def improve(
         self, state: RearrangingState, now: Round, rng: np.random.Generator
     ) -> tuple[RearrangingState, int, Metrics]:
-        config = self.config
+        config, things = self.config, self.things
         if updates := updates_on_logs(config, now):
-            state, metrics = self._learn_rules(
-                state, config.things.rule_updates * updates / config.offline.updates, now, rng
-            )
-            state, loss = self._imitate(state, updates, now.decay, rng)
-            return state, 0, metrics | loss
-        own, attempts = practise(self.environment, self.weights(state), self._logged, now.steps, rng)
-        own = take(join([state.own, own]), slice(-config.agent.replay, None))
+            state, metrics = self._learn(state, self._logged, None, updates, now.decay, rng)
+            return state, 0, metrics
+        played, attempts = practise(self.environment, self.weights(state), self._logged, now.steps, rng)
+        own = take(join([state.own, played]), slice(-config.agent.replay, None))
+        moves = moves_in(things, own.observations, own.last) if len(own.last) else take(self._moves, slice(0))
+        both = self._logged.joined(LoggedMoves.of(things, own.observations, moves))
         state = state._replace(record=state.record.after(attempts), own=own)
-        state, loss = self._imitate(state, config.agent.updates_per_step * now.steps, PRACTICE_RATE * now.decay, rng)
-        return (
-            state,
-            now.steps,
-            loss | ({"move_success": float(np.mean([each.won for each in attempts]))} if attempts else {}),
+        updates = round(config.agent.updates_per_step * now.steps)
+        state, metrics = self._learn(
+            state, both, examples_of(things, own, moves, self._moves), updates, PRACTICE_RATE * now.decay, rng
         )
+        if attempts:
+            metrics["move_success"] = float(np.mean([each.won for each in attempts]))
+        return state, now.steps, metrics
 
     def weights(self, state: RearrangingState) -> ThingWeights:
         net, rules = on_host((state.skill.model, state.rules.model))
         planner = MoveWeights(rules, *self._places, *state.record.prices(self._usual_steps))
         return ThingWeights(self.things, Skill(net, self._spread, self._holding_still), planner)
 
-    def _imitate(
-        self, state: RearrangingState, updates: float, decay: float, rng: np.random.Generator
+    def _learn(
+        self,
+        state: RearrangingState,
+        moves: LoggedMoves,
+        own: Examples | None,
+        updates: int,
+        decay: float,
+        rng: np.random.Generator,
     ) -> tuple[RearrangingState, Metrics]:
-        things, batch = self.things, self.config.agent.batch
-        sources = [(self._play, self._examples, batch)]
-        if len(state.own.last) and len((moves := moves_in(things, state.own.observations, state.own.last)).move):
-            own = examples_of(things, state.own, moves, self._moves)
-            share = round(batch * min(OWN_SHARE, 2 * len(own.rows) / (len(own.rows) + len(self._examples.rows))))
-            sources = [(self._play, self._examples, batch - share), *[(state.own, own, share)] * (share > 0)]
-        skill, losses = state.skill, []
-        for _ in range(int(np.ceil(updates / PER_CALL))):
+        """The rules get their share of the skill's `updates`."""
+        config, metrics = self.config, Metrics()
+        rules, skill = state.rules, state.skill
+        for _ in range(-(-config.things.rule_updates * updates // (config.offline.updates * PER_CALL))):
+            columns = moves.batch(PER_CALL * RULES_BATCH, rng)
+            batches = tuple(column.reshape(PER_CALL, RULES_BATCH, *column.shape[1:]) for column in columns)
+            rules, loss = fit(rules, np.float32(decay * RULES_RATE), rules_loss, batches, moves.sparsity)
+            metrics["planner_loss"] = float(loss)
+        batch, rows = config.agent.batch, len(own.rows) if own else 0
+        share = round(batch * min(OWN_SHARE, 2 * rows / (rows + len(self._examples.rows))))
+        sources = [(self._play, self._examples, batch - share), *([(state.own, own, share)] if own and share else [])]
+        exact = 10.0 if self.environment.world.choices else EXACT  # scores must be means, not medians
+        for _ in range(-(-updates // PER_CALL)):
             parts = [self._batches(*source, rng) for source in sources]
             batches = tuple(np.concatenate(columns, 1) for columns in zip(*parts, strict=True))
-            exact = 10.0 if self.environment.world.choices else EXACT  # scores must be means, not medians
-            skill, loss = fit(
-                skill, np.float32(decay * self.config.agent.learning_rate), imitation_loss, batches, exact
-            )
-            losses.append(loss)
-        return state._replace(skill=skill), {"actor_loss": float(np.mean(losses))} if losses else {}
+            skill, loss = fit(skill, np.float32(decay * config.agent.learning_rate), imitation_loss, batches, exact)
+            metrics["actor_loss"] = float(loss)
+        return state._replace(skill=skill, rules=rules), metrics
 
     def _batches(self, play: Play, examples: Examples, size: int, rng: np.random.Generator) -> list[np.ndarray]:
         some = take(examples, rng.integers(len(examples.rows), size=PER_CALL * size))
         columns = batches_of(self.things, play, some, self._spread, self._blur, rng)
         return [column.reshape(PER_CALL, size, *column.shape[1:]) for column in columns]
-
-    def _learn_rules(
-        self, state: RearrangingState, updates: float, now: Round, rng: np.random.Generator
-    ) -> tuple[RearrangingState, Metrics]:
-        rules, losses = state.rules, []
-        for _ in range(int(np.ceil(updates / PER_CALL))):
-            columns = self._logged.batch(PER_CALL * RULES_BATCH, rng)
-            batches = tuple(column.reshape(PER_CALL, RULES_BATCH, *column.shape[1:]) for column in columns)
-            rules, loss = fit(rules, np.float32(now.decay * RULES_RATE), rules_loss, batches)
-            losses.append(loss)
-        return state._replace(rules=rules), {"planner_loss": float(np.mean(losses))} if losses else {}
 
     @cached_property
     def _play(self) -> Play:
@@ -138,8 +135,7 @@ class Rearranging:
 
     @cached_property
     def _logged(self) -> LoggedMoves:
-        before, after = (self.things.arrangement(self._play.observations[rows]) for rows in self._moves[2:])
-        return LoggedMoves(self.things, before, self._moves.move, after)
+        return LoggedMoves.of(self.things, self._play.observations, self._moves)
 
     @cached_property
     def _places(self) -> tuple[np.ndarray, np.ndarray]:
