@@ -88,7 +88,9 @@ class Things(NamedTuple):
         """Copies of an observation, with the things and flags as in a batch of arrangements."""
         rows = np.tile(like, (len(arrangements.flags), 1))
         columns = self.place_columns[self.axes]
-        rows[:, columns] = arrangements.places[:, self.axes] * self.scale[columns] + self.centre[columns]
+        places = arrangements.places[:, self.axes] * self.scale[columns] + self.centre[columns]
+        units = 10 ** np.ceil(3 - np.log10(abs(self.scale[columns])))  # finer digits are only rounding
+        rows[:, columns] = np.rint(places * units) / units
         rows[:, self.flag_columns] = self.levels[np.arange(len(self.levels)), arrangements.flags]
         return rows
 

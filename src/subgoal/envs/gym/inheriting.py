@@ -30,6 +30,10 @@ def inherit(config: Config, source: Source, report: Report, earlier: Environment
     """What the user gave stands, and arriving is what the new environment says. The rest is the earlier run's."""
     if not isinstance(earlier, GymEnvironment) or earlier.maze:
         raise InputError(f"--from needs a run on a Gymnasium environment, and that one is of {earlier.config.task}")
+    if earlier.things:
+        raise InputError(
+            "--from does not take a run that plans over things; to train it further, resume it with --steps"
+        )
     theirs: Changes = {
         "subtask.passing": earlier.config.subtask.passing,
         "gym.action_share": earlier.measures.action_share,
