@@ -8,7 +8,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import gymnasium
 import numpy as np
 from PIL import Image
 
@@ -65,7 +64,7 @@ def film(
             observation, _, terminated, truncated, _ = env.step(policy.act(observation))
             ended = terminated or truncated or policy.status == "arrived"
             if step % every == 0 or ended:
-                picture = _picture(env) if renders else None
+                picture: Any = _picture(env) if renders else None
                 frames.append(framing(observation, picture) if framing else Image.fromarray(picture))
             if ended:
                 break
@@ -76,7 +75,7 @@ def film(
     channel.send(None)
 
 
-def _picture(env: gymnasium.Env) -> Any:
+def _picture(env: Any) -> Any:
     """One that states no render modes is asked all the same, since OGBench's arms state none."""
     asked = env.render_mode == "rgb_array" or not env.metadata.get("render_modes")
     with contextlib.suppress(NotImplementedError):
